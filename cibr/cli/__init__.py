@@ -1,0 +1,60 @@
+"""The `cibr` command: argument parsing and printing, nothing else.
+
+A command is a module here with `add_arguments(parser)` and `run(args)`. It imports the package
+that does the work inside `run`, so that `--help` loads nothing heavy.
+"""
+
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+
+from cibr import __version__
+from cibr.errors import InputError, suggest
+
+# The command "detector train" is the module detector_train.
+COMMANDS = {
+    "demo": "train and evaluate on the simulated classroom",
+    "check": "list a dataset's class counts and faults before training",
+    "train": "train CausalCIBR",
+    "eval": "evaluate a trained run",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except InputError as error:
+        print(f"cibr: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"cibr: {where}{error.strerror or error}.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("cibr: stopped.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    for name, summary in COMMANDS.items():
+        parts = name.split()
+        if words[: len(parts)] == parts:
+            command = import_module(f"cibr.cli.{'_'.join(parts)}")
+            parser = ArgumentParser(prog=f"cibr {name}", description=summary, allow_abbrev=False)
+            command.add_arguments(parser)
+            command.run(parser.parse_intermixed_args(words[len(parts) :]))
+            return
+    parser = ArgumentParser(
+        prog="cibr",
+        usage="cibr COMMAND [--help]",
+        description="Recognise how a group interacts in video, and what each person in it does.",
+        epilog="commands:\n" + "\n".join(f"  {name:<17}{text}" for name, text in COMMANDS.items()),
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"cibr {__version__}")
+    if unknown := parser.parse_known_args(words)[1]:
+        raise InputError(f"no command '{unknown[0]}'. {suggest(unknown[0], COMMANDS)}")
+    parser.print_help()

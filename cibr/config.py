@@ -1,0 +1,125 @@
+"""Typed configs: a YAML file that states what differs from its `base`, plus `key=value`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cibr.errors import InputError, suggest
+from cibr.files import read_text
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds the configs inside the package, and a checkout beside it.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+class Section(BaseModel):
+    """A component's settings. They cannot be changed, and unknown keys are refused."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+S = TypeVar("S", bound=Section)
+
+
+def load(
+    schema: type[S], source: str | Path, overrides: Sequence[str] = (), named: Path = CONFIGS
+) -> S:
+    """Read a config from a path, or by its name in the folder `named`, and apply overrides."""
+    values = _merge(schema().model_dump(mode="json"), _read(_locate(source, named), named))
+    return _validate(schema, _apply(values, overrides), origin=f"{source}: ")
+
+
+def override(config: S, overrides: Sequence[str]) -> S:
+    """A copy of `config` with `key=value` overrides applied."""
+    return _validate(type(config), _apply(config.model_dump(mode="json"), overrides), origin="")
+
+
+def to_yaml(config: Section) -> str:
+    """The whole config, as a file that `load` reads back."""
+    return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def flatten(config: BaseModel) -> dict[str, Any]:
+    """Each setting by its dotted key."""
+    return dict(_leaves(config.model_dump(mode="json")))
+
+
+def _locate(source: str | Path, named: Path, beside: Path = Path()) -> Path:
+    for path in (beside / source, beside / f"{source}.yaml", named / f"{source}.yaml"):
+        if path.is_file():
+            return path
+    names = (path.stem for path in named.glob("*.yaml"))
+    raise InputError(f"{source}: no such config file or name. {suggest(str(source), names)}")
+
+
+def _read(path: Path, named: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
+    if path.resolve() in children:
+        raise InputError(f"{path}: is its own base.")
+    try:
+        values = yaml.safe_load(read_text(path)) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML. {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: a config is a list of 'key: value' lines.")
+    if (base := values.pop("base", None)) is None:
+        return values
+    parent = _locate(str(base), named, beside=path.parent)
+    if parent.resolve() == path.resolve():  # A user's volleyball.yaml, built on ours.
+        parent = _locate(str(base), named, beside=named)
+    return _merge(_read(parent, named, (*children, path.resolve())), values)
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _merge(merged[key], value) if nested else value
+    return merged
+
+
+def _apply(values: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    for text in overrides:
+        key, equals, raw = text.partition("=")
+        if not equals:
+            raise InputError(f"'{text}' is not a setting. Write key=value, such as train.epochs=5.")
+        value: Any = raw.strip()  # The schema converts text, so a folder named 010 stays 010.
+        if value == "null" or value.startswith(("[", "{")):
+            try:
+                value = yaml.safe_load(value)
+            except yaml.YAMLError as error:
+                raise InputError(f"{key}: cannot read '{raw}'. Write a list as [1,2].") from error
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        values = _merge(values, value)
+    return values
+
+
+def _leaves(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _validate(schema: type[S], values: dict[str, Any], origin: str) -> S:
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part) for part in first["loc"])
+        if first["type"] == "extra_forbidden":
+            key, _ = next(_leaves({key: first["input"]}))
+            known = flatten(schema())
+            same_name = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
+            message = f"unknown key '{key}'. {suggest(key, same_name or known)}"
+        elif first["type"] == "value_error":
+            message = f"{key or 'config'}: {first['ctx']['error']}"
+        else:
+            message = f"{key}={first['input']}: {first['msg']}."
+        raise InputError(origin + message) from error

@@ -1,0 +1,1 @@
+"""Dataset readers, the simulated classroom and augmentation."""

@@ -1,0 +1,1 @@
+"""Training, evaluation, checkpoints, metrics and the feature cache."""

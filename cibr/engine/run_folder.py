@@ -1,0 +1,89 @@
+"""The folder that a training run writes, for CausalCIBR and the detectors alike."""
+
+import csv
+import io
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from cibr import __version__
+from cibr.config import Section, flatten, load, to_yaml
+from cibr.engine.state import History
+from cibr.errors import InputError
+from cibr.files import output_folder, unused, write_json, write_text
+from cibr.report.training import draw_curves
+
+CONFIG = "config.yaml"
+CHECKPOINT = "checkpoint.safetensors"
+WEIGHTS = "model.safetensors"
+METRICS = "metrics.json"
+"""Written last, so it marks a finished run."""
+
+# These say where a run computes, and may change when it is resumed on another machine.
+_HARDWARE = ("train.device", "train.workers", "data.cache")
+
+
+def default_folder(name: str, resume: bool = False) -> Path:
+    """`runs/NAME`, numbered if that is taken; or, to resume, the latest such run."""
+    first = Path("runs") / name
+    earlier = [
+        path
+        for path in first.parent.glob(f"*/{CONFIG}")
+        if re.fullmatch(rf"{re.escape(name)}(-\d+)?", path.parent.name)
+    ]
+    if resume and earlier:
+        return max(earlier, key=lambda path: path.stat().st_mtime).parent
+    return unused(first)
+
+
+@contextmanager
+def open_run(folder: Path, config: Section, resume: bool) -> Iterator[Path]:
+    """Hold a run folder and record its config. Checkpoints are deleted once the run is finished.
+
+    With `resume`, a run that is there must have the same config; if none is, one is started.
+    """
+    taken = () if resume else (CONFIG, CHECKPOINT, WEIGHTS, METRICS)
+    with output_folder(folder, taken, "Add --resume to carry on, or choose another --out."):
+        if (folder / CONFIG).exists():
+            _require_same(folder, config)
+        else:
+            libraries = {name: version(name) for name in ("torch", "torchvision", "timm", "numpy")}
+            versions = {"cibr": __version__, "python": platform.python_version(), **libraries}
+            write_json(folder / "versions.json", {"format": 1, **versions})
+            write_text(folder / CONFIG, to_yaml(config))
+        yield folder
+        if (folder / METRICS).exists():
+            for checkpoint in folder.glob(f"*{CHECKPOINT}"):
+                checkpoint.unlink()
+
+
+def require_run(folder: Path) -> Path:
+    """`folder`, if it holds a trained model."""
+    if not (folder / CONFIG).is_file():
+        raise InputError(f"{folder}: not a run folder, as it has no {CONFIG}.")
+    if not (folder / WEIGHTS).is_file():
+        raise InputError(f"{folder}: has no {WEIGHTS}. Finish its training with --resume.")
+    return folder
+
+
+def write_history(folder: Path, history: History) -> None:
+    """Write each epoch's figures as `history.csv` and `curves.png`."""
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(dict.fromkeys(key for row in history for key in row)))
+    writer.writeheader()
+    writer.writerows(history)
+    write_text(folder / "history.csv", table.getvalue())
+    draw_curves(history, folder / "curves.png")
+
+
+def _require_same(folder: Path, config: Section) -> None:
+    before, now = flatten(load(type(config), folder / CONFIG)), flatten(config)
+    for key, value in now.items():
+        if key not in _HARDWARE and before.get(key) != value:
+            raise InputError(
+                f"{folder}: was started with {key}={before.get(key)}, not {value}. "
+                "Resume with the same settings, or choose another --out."
+            )

@@ -1,0 +1,95 @@
+"""Reading and writing files so that no result is lost or left half-written."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+from filelock import FileLock, Timeout
+
+from cibr.errors import InputError
+
+MAX_TEXT_BYTES = 512 * 2**20
+# What Excel and Notepad write in Chinese and Western Windows, besides Unicode.
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """The text of a file that a person saved."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MB.")
+    match = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
+    return str(match)
+
+
+def read_json(path: Path) -> Any:
+    """A JSON file's content."""
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden path to write to, which becomes `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}{path.suffix}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Write strict JSON (no NaN) atomically."""
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def spreadsheet_text(text: str) -> str:
+    """Users' text as a CSV cell that no spreadsheet runs as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of `path-2`, `path-3`, ... that holds nothing."""
+    names = (path if n == 1 else path.with_name(f"{path.name}-{n}") for n in count(1))
+    return next(name for name in names if not name.exists() or not any(name.glob("[!.]*")))
+
+
+@contextmanager
+def output_folder(
+    folder: Path, results: Sequence[str] = (), cure: str = "Choose another --out."
+) -> Iterator[Path]:
+    """Hold `folder` for one command, refusing it if it is in use or has any of `results`."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, and a folder is needed. Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder}: another cibr command is writing here.") from None
+    with lock:
+        if earlier := [name for name in results if (folder / name).exists()]:
+            raise InputError(f"{folder}: already holds {earlier[0]}. {cure}")
+        for leftover in folder.glob(".partial-*"):
+            leftover.unlink()
+        yield folder

@@ -1,0 +1,1 @@
+"""CausalCIBR and its parts."""

@@ -1,0 +1,1 @@
+"""The small typed records that pass between stages. Import each from its own module."""
