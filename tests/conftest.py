@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,3 +22,38 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CIBR_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Headless Chromium from the PATH."""
+    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("needs Chromium on the PATH: `apt-get install chromium fonts-noto-cjk`")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Open an HTML file as a Playwright page. A console error or a request fails the test."""
+    faults = []
+
+    def note_request(request):
+        if not request.url.startswith(("file:", "data:", "blob:")):
+            faults.append(f"request for {request.url}")
+
+    def open_file(path):
+        page = context.new_page()
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", note_request)
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    with chromium.new_context(offline=True) as context:
+        yield open_file
+    assert not faults

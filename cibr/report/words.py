@@ -1,0 +1,45 @@
+"""Numbers and lists as a sentence or a table spells them."""
+
+import math
+from collections.abc import Sequence
+
+UNDEFINED = "undefined"
+
+
+def clock(seconds: float) -> str:
+    """`1:15`, or `1:02:03` from an hour on."""
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+
+
+def length(seconds: float) -> str:
+    """`45 seconds`, `50 minutes` or `3.5 hours`."""
+    if seconds < 120:
+        return count(round(seconds), "second") if seconds >= 1 else f"{seconds:g} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 3 * 3600 else f"{seconds / 3600:,.1f} hours"
+
+
+def number(value: float | None, places: int = 2, sign: str = "") -> str:
+    """A number with a true minus sign. What has no value is undefined, never 0."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    return f"{value:{sign}z,.{places}f}".replace("-", "−")
+
+
+def percent(share: float | None, places: int = 0) -> str:
+    """A fraction as a percentage. One too small to show is not called 0."""
+    if share is None or math.isnan(share):
+        return UNDEFINED
+    step = 10**-places
+    return f"<{step:g}%" if 0 < 100 * share < step / 2 else f"{number(100 * share, places)}%"
+
+
+def count(n: int, noun: str) -> str:
+    """`1 lesson`, `2 lessons`."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
