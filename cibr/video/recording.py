@@ -1,0 +1,113 @@
+"""A recording: one file, or several that follow each other, on one clock."""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from cibr.errors import InputError
+from cibr.video.part import Part, check_duration
+from cibr.video.prefetch import prefetch
+from cibr.video.sampling import frames_at
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What a player shows `time` seconds after the first frame."""
+
+    time: float
+    pixels: np.ndarray
+    """Upright RGB bytes, of shape (height, width, 3)."""
+    since: float
+    """When this picture appeared: long before `time` if the recording is frozen or damaged."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Files played one after another, at the size of the first."""
+
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def open(cls, paths: Path | Sequence[Path]) -> Self:
+        """Check the files, in the order given. Raises `InputError` for any that cannot be used."""
+        paths = [paths] if isinstance(paths, Path) else paths
+        if not paths:
+            raise InputError("no recording was given.")
+        recording = cls(tuple(Part.probe(path) for path in paths))
+        first = recording.parts[0]
+        for number, part in enumerate(recording.parts):
+            if any(part.path.samefile(earlier) for earlier in paths[:number]):
+                raise InputError(f"{part.path}: is given twice. Give each part once.")
+            if not math.isclose(part.width / part.height, first.width / first.height, rel_tol=0.02):
+                raise InputError(
+                    f"{part.path}: its picture of {part.width}×{part.height} has another shape "
+                    f"than the {first.width}×{first.height} of {first.path}. Analyse them apart."
+                )
+        check_duration(recording.name, recording.duration)
+        return recording
+
+    @property
+    def name(self) -> str:
+        """The files' names, for messages."""
+        return " + ".join(part.path.name for part in self.parts)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height as displayed."""
+        return self.parts[0].width, self.parts[0].height
+
+    @property
+    def starts(self) -> list[float]:
+        """The time at which each part begins."""
+        return [0.0, *accumulate(part.duration for part in self.parts[:-1])]
+
+    @property
+    def duration(self) -> float:
+        """Seconds in all."""
+        return sum(part.duration for part in self.parts)
+
+    def times(self, rate: float) -> list[float]:
+        """Evenly spaced times from 0 to the end, `rate` of them a second."""
+        return [k / rate for k in range(max(1, math.ceil((self.duration - 0.002) * rate)))]
+
+    def scaled(self, side: int | None) -> tuple[int, int]:
+        """The size at which the longer side is at most `side`. Nothing is enlarged."""
+        scale = min(1.0, side / max(self.size)) if side else 1.0
+        return max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
+
+    def frames(
+        self, times: Sequence[float], size: tuple[int, int] | None = None, ahead: int = 8
+    ) -> Generator[Frame, None, None]:
+        """The frame on show at each of the rising `times`, scaled to `size` (width, height).
+
+        A thread decodes up to `ahead` frames in advance. Times that a file does not reach, as when
+        its copying was interrupted, are left out.
+        """
+        return prefetch(self._frames(times, size or self.size), ahead)
+
+    def _frames(
+        self, times: Sequence[float], size: tuple[int, int]
+    ) -> Generator[Frame, None, None]:
+        for part, start in zip(self.parts, self.starts, strict=True):
+            inside = [time for time in times if start <= time < start + part.duration]
+            scaler = VideoReformatter()
+            decoded = frames_at(part, [time - start for time in inside])
+            for time, (since, frame) in zip(inside, decoded, strict=False):
+                yield Frame(time, _upright(frame, part, size, scaler), start + since)
+
+
+def _upright(
+    frame: av.VideoFrame, part: Part, size: tuple[int, int], scaler: VideoReformatter
+) -> np.ndarray:
+    width, height = size[::-1] if part.quarter_turns % 2 else size
+    if frame.interlaced_frame and height > frame.height // 2:  # Blend the fields, or motion combs.
+        frame = frame.reformat(height=frame.height // 2, interpolation="AREA")
+    pixels = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+    return np.ascontiguousarray(np.rot90(pixels, part.quarter_turns))

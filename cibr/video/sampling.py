@@ -1,0 +1,89 @@
+"""Decoding as little as possible to get the frames on show at given times.
+
+Nothing seeks, so no index can mislead it. Every packet is read, which is cheap, and the decoder is
+given only those that lead from a key frame to a wanted frame, less any that nothing refers to.
+"""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+
+import av
+
+from cibr.video.part import Part, decode, open_stream, packets
+
+_LONGEST_RUN = 600  # Packets held at once, where key frames are rare.
+_ROUNDING = 1e-3  # Seconds. Some containers keep only milliseconds.
+
+
+def frames_at(part: Part, times: Sequence[float]) -> Iterator[tuple[float, av.VideoFrame]]:
+    """For each of the rising `times`, the frame on show and the time at which it appeared.
+
+    Stops early if the file ends before its header says that it does.
+    """
+    with open_stream(part.path) as stream:
+        stream.codec_context.thread_type = "AUTO"
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        stream.codec_context.thread_count = int(threads) if threads.isdigit() else 0
+        tick = float(stream.time_base or 0)
+        ticks = [part.origin + (time + _ROUNDING) / tick for time in times]
+        decoder = _Decoder(stream, part)
+        shown, done = None, 0
+        for frame in decoder.candidates(ticks):
+            while shown is not None and done < len(ticks) and ticks[done] < _pts(frame):
+                yield (_pts(shown) - part.origin) * tick, shown
+                done += 1
+            shown = frame
+        while shown is not None and done < len(ticks) and ticks[done] < decoder.end + 1 / tick:
+            yield (_pts(shown) - part.origin) * tick, shown
+            done += 1
+
+
+class _Decoder:
+    def __init__(self, stream: av.VideoStream, part: Part) -> None:
+        self.stream = stream
+        self.part = part
+        self.end = -inf
+        """How far the packets read so far reach."""
+
+    def candidates(self, ticks: Sequence[float]) -> Iterator[av.VideoFrame]:
+        """Frames in the order shown, among them the one on show at each of `ticks`."""
+        codec = self.stream.codec_context
+        for run, end, before_key in _runs(packets(self.stream)):
+            if not ticks or _pts(run[0]) > ticks[-1]:
+                break
+            self.end = max(_pts(p) + (p.duration or 0) for p in run) if end == inf else end
+            due = ticks[bisect_left(ticks, _pts(run[0])) : bisect_left(ticks, end)]
+            stamps = sorted(map(_pts, run))
+            wanted = {stamps[bisect_right(stamps, tick) - 1] for tick in due}
+            needed = len(run)
+            if before_key and self.part.enterable:
+                # An interlaced frame may be two packets, one for each field.
+                places = (i + self.part.interlaced for i, p in enumerate(run) if p.pts in wanted)
+                needed = 1 + max(places, default=-1)
+            for packet in run[:needed]:
+                keep = packet.pts in wanted or self.part.interlaced
+                codec.skip_frame = "DEFAULT" if keep else "NONREF"
+                yield from decode(self.stream, packet)
+            if needed < len(run):
+                yield from decode(self.stream, None)
+                codec.flush_buffers()
+        yield from decode(self.stream, None)
+
+
+def _runs(source: Iterable[av.Packet]) -> Iterator[tuple[list[av.Packet], float, bool]]:
+    """Packets from one key frame to the next, when they end, and whether a key frame follows."""
+    run: list[av.Packet] = []
+    for packet in source:
+        full = len(run) >= _LONGEST_RUN and _pts(packet) > max(map(_pts, run[-16:]))
+        if run and (packet.is_keyframe or full):
+            yield run, _pts(packet), packet.is_keyframe
+            run = []
+        run.append(packet)
+    if run:
+        yield run, inf, True
+
+
+def _pts(item: av.Packet | av.VideoFrame) -> int:
+    return item.pts or 0
