@@ -7,6 +7,7 @@ given only those that lead from a key frame to a wanted frame, less any that not
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from math import inf
 
 import av
@@ -50,15 +51,23 @@ class _Decoder:
     def candidates(self, ticks: Sequence[float]) -> Iterator[av.VideoFrame]:
         """Frames in the order shown, among them the one on show at each of `ticks`."""
         codec = self.stream.codec_context
-        for run, end, before_key in _runs(packets(self.stream)):
-            if not ticks or _pts(run[0]) > ticks[-1]:
-                break
-            self.end = max(_pts(p) + (p.duration or 0) for p in run) if end == inf else end
-            due = ticks[bisect_left(ticks, _pts(run[0])) : bisect_left(ticks, end)]
+
+        def between(start: float, end: float) -> Sequence[float]:
+            return ticks[bisect_left(ticks, start) : bisect_left(ticks, end)]
+
+        for run, following in pairwise(chain(_runs(packets(self.stream)), [[]])):
             stamps = sorted(map(_pts, run))
-            wanted = {stamps[bisect_right(stamps, tick) - 1] for tick in due}
+            if not ticks or stamps[0] > ticks[-1]:
+                break
+            end = min(map(_pts, following), default=inf)
+            self.end = end if following else stamps[-1] + (run[-1].duration or 0)
+            wanted = {stamps[bisect_right(stamps, tick) - 1] for tick in between(stamps[0], end)}
+            # Frames shown before their own key frame refer back to this run.
+            leaned_on = following and (
+                not following[0].is_keyframe or between(end, _pts(following[0]))
+            )
             needed = len(run)
-            if before_key and self.part.enterable:
+            if self.part.enterable and not leaned_on:
                 # An interlaced frame may be two packets, one for each field.
                 places = (i + self.part.interlaced for i, p in enumerate(run) if p.pts in wanted)
                 needed = 1 + max(places, default=-1)
@@ -72,17 +81,17 @@ class _Decoder:
         yield from decode(self.stream, None)
 
 
-def _runs(source: Iterable[av.Packet]) -> Iterator[tuple[list[av.Packet], float, bool]]:
-    """Packets from one key frame to the next, when they end, and whether a key frame follows."""
+def _runs(source: Iterable[av.Packet]) -> Iterator[list[av.Packet]]:
+    """Packets from one key frame to the next, in pieces where that is very far."""
     run: list[av.Packet] = []
     for packet in source:
         full = len(run) >= _LONGEST_RUN and _pts(packet) > max(map(_pts, run[-16:]))
         if run and (packet.is_keyframe or full):
-            yield run, _pts(packet), packet.is_keyframe
+            yield run
             run = []
         run.append(packet)
     if run:
-        yield run, inf, True
+        yield run
 
 
 def _pts(item: av.Packet | av.VideoFrame) -> int:

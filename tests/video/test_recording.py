@@ -49,6 +49,13 @@ def test_skipping_gives_the_pixels_of_plain_decoding(encode, monkeypatch, seed, 
         np.testing.assert_array_equal(frame.pixels, plain[number])
 
 
+@pytest.mark.parametrize("number", range(44, 50))
+def test_frames_that_refer_across_a_key_frame_are_exact(encode, number_of, number):
+    path = encode("a.mp4", **{"x264-params": "open-gop=1:b-adapt=0:scenecut=0:keyint=47"})
+    (frame,) = Recording.open(path).frames([number / 30])
+    assert number_of(frame.pixels) == number
+
+
 def test_only_what_leads_to_a_wanted_frame_is_decoded(encode, monkeypatch):
     recording = Recording.open(encode("a.mp4", **{"x264-params": "scenecut=0"}))
     fed = []
