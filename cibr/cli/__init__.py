@@ -18,6 +18,10 @@ COMMANDS = {
     "check": "list a dataset's class counts and faults before training",
     "train": "train CausalCIBR",
     "eval": "evaluate a trained run",
+    "detector train": "train a detector",
+    "detector eval": "evaluate a trained detector",
+    "detector export": "export a trained detector to ONNX",
+    "detect": "find people or behaviours in pictures or a video",
 }
 
 

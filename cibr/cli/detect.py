@@ -1,0 +1,52 @@
+"""`cibr detect`."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="IMAGE|FOLDER|VIDEO")
+    parser.add_argument(
+        "--detector",
+        metavar="RUN",
+        help="a run folder or a Hugging Face name (default: people, by facebook/detr-resnet-50)",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/detect")
+    parser.add_argument("--draw", action="store_true", help="also draw the boxes, into private/")
+    parser.add_argument("--threshold", type=float, metavar="SCORE", help="the lowest score kept")
+    parser.add_argument("--rate", type=float, default=1.0, help="frames a second (default: 1)")
+    parser.add_argument(
+        "--tiles",
+        type=_grid,
+        default=(1, 1),
+        metavar="COLUMNSxROWS",
+        help="also search tiles, such as 2x2, to find small people",
+    )
+    parser.add_argument("--image-size", type=int, metavar="PIXELS", help="the longer side seen")
+    parser.add_argument("--device", default="auto", help="such as cpu or cuda:1")
+
+
+def run(args: Namespace) -> None:
+    from cibr.detection.detect import DETECTIONS, Source, detect
+    from cibr.detection.detector import load_detector
+    from cibr.engine.runtime import Runtime
+    from cibr.files import unused
+
+    source = Source(args.source, args.rate)
+    detector = load_detector(
+        args.detector,
+        threshold=args.threshold,
+        tiles=args.tiles,
+        image_size=args.image_size,
+        runtime=Runtime.choose(args.device),
+    )
+    out = args.out or unused(Path("results/detect"))
+    boxes = detect(source, detector, out, args.draw)
+    print(f"Boxes: {boxes}, in {out / DETECTIONS}")
+
+
+def _grid(text: str) -> tuple[int, int]:
+    columns, _, rows = text.lower().replace("×", "x").partition("x")
+    if not (columns.isdecimal() and rows.isdecimal()):
+        raise ArgumentTypeError("write columns and rows, such as 2x2")
+    return int(columns), int(rows)

@@ -1,0 +1,67 @@
+"""The settings of a detector and its training. The defaults are the papers' recipe."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeInt, field_validator
+
+from cibr.config import CONFIGS, Section, load
+from cibr.detection.data.augment import AugmentConfig
+from cibr.detection.detector import MAX_IMAGE_SIZE, MIN_IMAGE_SIZE
+from cibr.detection.loss import LossConfig
+from cibr.detection.network.model import NetworkConfig
+from cibr.engine.schedule import Schedule
+
+
+class DataConfig(Section):
+    """Where the labelled pictures are, and the size at which the network sees them."""
+
+    root: list[str] = Field(
+        [], description="one dataset, or several to join; with none, the simulated classroom"
+    )
+    image_size: int = Field(
+        640, ge=MIN_IMAGE_SIZE, le=MAX_IMAGE_SIZE, description="the longer side"
+    )
+    square: bool = Field(False, description="train on squares, not in the pictures' own shape")
+    cache: NonNegativeInt = Field(2048, description="megabytes of scaled pictures kept in memory")
+
+    @field_validator("root", mode="before")
+    @classmethod
+    def _as_list(cls, root: Any) -> Any:
+        return root if isinstance(root, list) else [root] if root else []
+
+
+class DetectorConfig(Section):
+    """One detection experiment."""
+
+    seed: NonNegativeInt = 0
+    start: str | None = Field(None, description="a run whose weights to tune")
+    data: DataConfig = DataConfig()
+    model: NetworkConfig = NetworkConfig()
+    augment: AugmentConfig = AugmentConfig()
+    loss: LossConfig = LossConfig()
+    train: Schedule = Schedule(
+        epochs=200,
+        batch_size=16,
+        optimizer="sgd",
+        lr=0.01,
+        final_lr=0.01,
+        warmup=0.03,
+        momentum=0.937,
+        weight_decay=5e-4,
+        average=0.9999,
+        validate_every=5,
+    )
+
+    def with_absolute_paths(self) -> Self:
+        """A copy whose paths mean the same from any folder."""
+        roots = [str(Path(root).expanduser().absolute()) for root in self.data.root]
+        start = self.start and str(Path(self.start).expanduser().absolute())
+        data = self.data.model_copy(update={"root": roots})
+        return self.model_copy(update={"start": start, "data": data})
+
+
+def load_config(source: str | Path = "yolo11_asv", overrides: Sequence[str] = ()) -> DetectorConfig:
+    """A config by its path or its name in `configs/detectors`, with `key=value` overrides."""
+    return load(DetectorConfig, source, overrides, named=CONFIGS / "detectors")

@@ -1,0 +1,1 @@
+"""Labelled pictures: the COCO and YOLO layouts, augmentation and batches."""

@@ -1,0 +1,79 @@
+"""Training batches, made by threads while the network works on the batch before."""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cibr.detection.assigner import Targets
+from cibr.detection.data.augment import AugmentConfig, Sample, augment
+from cibr.detection.data.records import LabelledPicture
+from cibr.detection.data.scaling import canvas_size, scale, scaled_size
+
+MIN_CANVAS = 64
+"""Batch normalisation needs more than one cell on the deepest level."""
+
+
+class Batches:
+    """Augmented batches, on a canvas with the shape of the typical picture unless `square`.
+
+    Up to `cache_bytes` of pictures are decoded and scaled only once.
+    """
+
+    def __init__(
+        self,
+        pictures: Sequence[LabelledPicture],
+        batch_size: int,
+        image_size: int,
+        square: bool = False,
+        cache_bytes: int = 0,
+    ) -> None:
+        self.pictures, self.image_size = pictures, image_size
+        self.steps = math.ceil(len(pictures) / batch_size)
+        sizes = np.array([scaled_size(picture.size, image_size) for picture in pictures])
+        width, height = (image_size, image_size) if square else np.median(sizes, axis=0)
+        self.canvas = canvas_size((max(width, MIN_CANVAS), max(height, MIN_CANVAS)))
+        self.cacheable = 3 * sizes.prod(axis=1).cumsum() <= cache_bytes
+        self.cache: dict[int, Sample] = {}
+
+    def epoch(
+        self, config: AugmentConfig, seed: int, threads: int
+    ) -> Iterator[tuple[Tensor, Targets]]:
+        """Each picture once, in batches of even size that do not depend on `threads`."""
+        order = np.random.default_rng(seed).permutation(len(self.pictures))
+        make = partial(self._augmented, config, seed)
+        with ThreadPoolExecutor(threads) as pool:
+            started = (pool.map(make, part) for part in np.array_split(order, self.steps))
+            for samples, _ in pairwise(chain(started, [iter(())])):  # Keeps one batch ahead.
+                yield _collate(list(samples))
+
+    def _augmented(self, config: AugmentConfig, seed: int, index: int) -> Sample:
+        rng = np.random.default_rng([seed, 1, index])
+
+        def another() -> Sample:
+            return self._scaled(int(rng.integers(len(self.pictures))))
+
+        return augment(self._scaled(index), another, self.canvas, config, rng)
+
+    def _scaled(self, index: int) -> Sample:
+        if index in self.cache:
+            return self.cache[index]
+        picture = self.pictures[index]
+        pixels = scale(picture.read(), self.image_size)
+        zoom = np.tile(np.divide(pixels.shape[1::-1], picture.size), 2)
+        sample = Sample(pixels, picture.truth.boxes * zoom, picture.truth.classes)
+        if self.cacheable[index]:
+            self.cache[index] = sample
+        return sample
+
+
+def _collate(samples: Sequence[Sample]) -> tuple[Tensor, Targets]:
+    pixels, boxes, classes = zip(*samples, strict=True)
+    owners = np.repeat(np.arange(len(samples)), [len(b) for b in boxes])
+    targets = map(torch.from_numpy, (owners, np.vstack(boxes), np.hstack(classes)))
+    return torch.from_numpy(np.stack(pixels)), Targets(*targets)

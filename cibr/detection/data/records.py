@@ -1,0 +1,84 @@
+"""Labelled pictures, whichever layout they were read from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from cibr.data.images import read_image
+from cibr.progress import notice
+from cibr.structures.detections import Detections
+
+SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+"""Each split, by the names that datasets give it."""
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".avif", ".jfif")
+
+
+@dataclass(frozen=True)
+class LabelledPicture:
+    """A picture, on disk or in memory, with its true boxes.
+
+    Attributes:
+        size: width and height, as displayed.
+        crowds: regions that are not learnt, and where a detection is neither right nor wrong.
+    """
+
+    source: Path | np.ndarray
+    size: tuple[int, int]
+    truth: Detections
+    crowds: Detections = field(default_factory=lambda: true_boxes([], []))
+
+    def read(self) -> np.ndarray:
+        """The picture, as RGB bytes."""
+        return read_image(self.source) if isinstance(self.source, Path) else self.source
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The classes, and the pictures of each split that has any."""
+
+    names: Sequence[str]
+    category_ids: Sequence[int]
+    splits: dict[str, list[LabelledPicture]]
+
+
+def true_boxes(boxes: Sequence | np.ndarray, classes: Sequence[int] | np.ndarray) -> Detections:
+    """Labelled corners and classes, as detections that are certain."""
+    corners = np.array(boxes, np.float32).reshape(-1, 4)
+    return Detections(corners, np.ones(len(corners), np.float32), np.array(classes, np.int64))
+
+
+def within_picture(truth: Detections, size: tuple[int, int], places: Sequence[str]) -> Detections:
+    """Boxes cut to the picture. One with no area is left out, and named by its place in a file."""
+    boxes = truth.boxes.clip(0, np.array(size * 2, np.float32))
+    has_area = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    for index in np.flatnonzero(~has_area):
+        notice(f"{places[index]}: the box has no area inside the picture, and is left out.")
+    return true_boxes(boxes, truth.classes)[has_area]
+
+
+def join(datasets: Sequence[Dataset]) -> Dataset:
+    """One dataset of several, whose classes are matched by name."""
+    ids: dict[str, int] = {}
+    splits: dict[str, list[LabelledPicture]] = {}
+    for dataset in datasets:
+        for name, number in zip(dataset.names, dataset.category_ids, strict=True):
+            ids.setdefault(name, max(ids.values()) + 1 if number in ids.values() else number)
+        renumber = np.array([list(ids).index(name) for name in dataset.names], np.int64)
+        for split, pictures in dataset.splits.items():
+            for picture in pictures:
+                parts = picture.truth, picture.crowds
+                truth, crowds = (replace(d, classes=renumber[d.classes]) for d in parts)
+                splits.setdefault(split, []).append(replace(picture, truth=truth, crowds=crowds))
+    return Dataset(list(ids), list(ids.values()), splits)
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """The picture files in a folder and those within it, by name, without hidden ones."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in PICTURE_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

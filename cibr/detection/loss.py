@@ -1,0 +1,63 @@
+"""The three losses: complete IoU, class cross-entropy, and distribution focal loss."""
+
+import torch
+from pydantic import Field, NonNegativeFloat
+from torch import Tensor
+from torch.nn import functional as F
+from torchvision.ops import complete_box_iou_loss
+
+from cibr.config import Section
+from cibr.detection.assigner import Targets, assign
+from cibr.detection.network.head import BINS, Outputs, decode
+
+MAX_CLASS_WEIGHT = 10.0
+
+
+class LossConfig(Section):
+    """The weight of each loss, and of rare classes."""
+
+    box: NonNegativeFloat = 7.5
+    classes: NonNegativeFloat = 0.5
+    distribution: NonNegativeFloat = 1.5
+    class_balance: float = Field(
+        0.25, ge=0, le=1, description="a class weighs its frequency to minus this power; 0 is off"
+    )
+
+
+def class_weights(counts: Tensor, balance: float) -> Tensor:
+    """A weight for each class, from its count of boxes, such that the average box weighs 1."""
+    weights = ((counts.max() / counts.clamp(min=1)) ** balance).clamp(max=MAX_CLASS_WEIGHT)
+    return weights * counts.sum() / (weights * counts).sum()
+
+
+def detection_losses(
+    outputs: Outputs, targets: Targets, weights: Tensor, config: LossConfig
+) -> dict[str, Tensor]:
+    """The losses of a batch. They grow with its size, as the papers' learning rate assumes."""
+    target, anchor, quality = assign(outputs, targets)
+    picture, boxes = targets.pictures[target], targets.boxes[target]
+    sides, anchors = outputs.sides[picture, anchor].float(), outputs.anchors[anchor]
+
+    wanted = torch.zeros_like(outputs.logits, dtype=torch.float32)
+    wanted[picture, anchor, targets.classes[target]] = quality
+    classes = F.binary_cross_entropy_with_logits(
+        outputs.logits.float(), wanted, weights, reduction="sum"
+    )
+    box = complete_box_iou_loss(decode(sides, anchors), boxes)
+    distribution = _distribution_loss(sides, anchors, boxes)
+
+    scale = len(outputs.logits) / quality.sum().clamp(min=1)
+    return {
+        "box": config.box * scale * (box * quality).sum(),
+        "class": config.classes * scale * classes,
+        "distribution": config.distribution * scale * (distribution * quality).sum(),
+    }
+
+
+def _distribution_loss(sides: Tensor, anchors: Tensor, boxes: Tensor) -> Tensor:
+    """Cross-entropy to the two bins on either side of each true distance (Li et al., 2020)."""
+    centres, strides = anchors[:, :2], anchors[:, 2:]
+    distances = torch.cat([centres - boxes[:, :2], boxes[:, 2:] - centres], dim=1) / strides
+    bins = torch.arange(BINS, device=sides.device)
+    shares = (1 - (distances.clamp(0, BINS - 1)[..., None] - bins).abs()).clamp(min=0)
+    return -(shares * sides.log_softmax(-1)).sum(-1).mean(-1)

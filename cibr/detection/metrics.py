@@ -1,0 +1,151 @@
+"""Detection metrics. pycocotools matches the boxes and computes average precision."""
+
+import io
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from pycocotools import mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from cibr.detection.data.records import LabelledPicture
+from cibr.detection.suppression import suppress
+from cibr.detection.trained import NMS_IOU
+from cibr.structures.detections import Detections
+
+LOWEST_SCORE = 0.001
+"""The threshold at which detections are gathered for average precision."""
+MAX_DETECTIONS = 300
+"""In one picture. COCO's own 100 is fewer than a lecture hall holds."""
+SMALL_AREA = 32**2
+OCCLUDED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Precision by IoU (0.5 to 0.95), recall (0 to 1) and class; NaN for a class with no box."""
+
+    curves: np.ndarray
+
+    def average(self, strict: bool = False, index: int | slice = slice(None)) -> float | None:
+        """AP50, or AP50-95 if `strict`, of one class or as the mean of all that have boxes."""
+        values = self.curves[: None if strict else 1, :, index]
+        return None if np.isnan(values).all() else float(np.nanmean(values))
+
+    def summary(self, index: int | slice = slice(None)) -> dict[str, float | None]:
+        """Both averages."""
+        return {"ap50": self.average(False, index), "ap50_95": self.average(True, index)}
+
+
+def measure_precision(
+    pictures: Sequence[LabelledPicture],
+    found: Sequence[Detections],
+    classes: int,
+    counted: Callable[[Detections, Detections], np.ndarray] | None = None,
+) -> Precision:
+    """COCO's precision curves.
+
+    Args:
+        counted: says which boxes belong to a subset, given them and the picture's true boxes. As
+            in COCO's ranges of size, another box, true or falsely detected, is not held against
+            the detector.
+    """
+    truths: list[dict[str, Any]] = []
+    results: list[dict[str, Any]] = []
+    for index, (picture, detections) in enumerate(zip(pictures, found, strict=True)):
+        for boxes, listed in ((picture.truth, truths), (detections[:MAX_DETECTIONS], results)):
+            rows = _annotations(boxes, index)
+            for ignored in np.flatnonzero(~counted(boxes, picture.truth)) if counted else ():
+                rows[ignored]["area"] = -1  # pycocotools ignores a box outside the range of areas.
+            listed += rows
+        truths += _annotations(picture.crowds, index, crowd=True)
+    with redirect_stdout(io.StringIO()):
+        indexed = (_index(rows, len(pictures), classes) for rows in (truths, results))
+        scorer = COCOeval(*indexed, "bbox")
+        scorer.params.areaRng, scorer.params.maxDets = [[0, np.inf]], [MAX_DETECTIONS]
+        scorer.evaluate()
+        scorer.accumulate()
+    curves = scorer.eval["precision"][..., 0, 0]
+    return Precision(np.where(curves < 0, np.nan, curves))
+
+
+def precision_without_classes(
+    pictures: Sequence[LabelledPicture], found: Sequence[Detections]
+) -> Precision:
+    """How well the objects are found, whatever they are called."""
+
+    def unnamed(boxes: Detections) -> Detections:
+        return replace(boxes, classes=np.zeros_like(boxes.classes))
+
+    pictures = [replace(p, truth=unnamed(p.truth), crowds=unnamed(p.crowds)) for p in pictures]
+    return measure_precision(pictures, [suppress(unnamed(d), NMS_IOU) for d in found], 1)
+
+
+def confusion(
+    pictures: Sequence[LabelledPicture], found: Sequence[Detections], classes: int, threshold: float
+) -> np.ndarray:
+    """Counts of true class against detected class at IoU 0.5, with one detection for an object.
+
+    The last row holds the detections of nothing, and the last column the boxes that were missed.
+    """
+    counts = np.zeros((classes + 1, classes + 1), int)
+    for picture, every in zip(pictures, found, strict=True):
+        detections = suppress(every[every.scores >= threshold], NMS_IOU, across_classes=True)
+        truth, free = picture.truth, np.ones(len(picture.truth), bool)
+        in_crowd = (_overlaps(detections, picture.crowds, covered=True) >= 0.5).any(axis=1)
+        for index, ious in enumerate(_overlaps(detections, truth)):
+            if (ious * free).max(initial=0) >= 0.5:
+                match = (ious * free).argmax()
+                free[match] = False
+                counts[truth.classes[match], detections.classes[index]] += 1
+            elif not in_crowd[index]:
+                counts[-1, detections.classes[index]] += 1
+        np.add.at(counts[:, -1], truth.classes[free], 1)
+    return counts
+
+
+def is_small(found: Detections, truth: Detections) -> np.ndarray:
+    """Which boxes COCO calls small."""
+    return coco_boxes(found)[:, 2:].prod(axis=1) <= SMALL_AREA
+
+
+def is_occluded(found: Detections, truth: Detections) -> np.ndarray:
+    """Which boxes are partly covered by a true one that is lower, and so nearer the camera."""
+    centres = [boxes[:, 1::2].mean(axis=1) for boxes in (found.boxes, truth.boxes)]
+    nearer = (centres[1] > centres[0][:, None]) & (_overlaps(found, truth) < 0.5)
+    return ((_overlaps(found, truth, covered=True) >= OCCLUDED_SHARE) & nearer).any(axis=1)
+
+
+def coco_boxes(found: Detections) -> np.ndarray:
+    """Boxes as COCO has them: x, y, width and height."""
+    corners = found.boxes.astype(np.float64)
+    return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
+
+
+def _overlaps(a: Detections, b: Detections, covered: bool = False) -> np.ndarray:
+    """The IoU of each pair, or the share of each of `a` that each of `b` covers."""
+    pairs = mask.iou(coco_boxes(a), coco_boxes(b), [covered] * len(b))
+    return np.reshape(pairs, (len(a), len(b)))
+
+
+def _annotations(found: Detections, image: int, crowd: bool = False) -> list[dict[str, Any]]:
+    columns = coco_boxes(found).tolist(), found.scores.tolist(), found.classes.tolist()
+    shared = {"image_id": image, "iscrowd": crowd}
+    return [
+        shared | {"bbox": box, "area": box[2] * box[3], "score": score, "category_id": category}
+        for box, score, category in zip(*columns, strict=True)
+    ]
+
+
+def _index(rows: list[dict[str, Any]], images: int, classes: int) -> COCO:
+    coco = COCO()
+    coco.dataset = {
+        "images": [{"id": index} for index in range(images)],
+        "categories": [{"id": index} for index in range(classes)],
+        "annotations": [row | {"id": number} for number, row in enumerate(rows, start=1)],
+    }
+    coco.createIndex()
+    return coco

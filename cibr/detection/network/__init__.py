@@ -1,0 +1,1 @@
+"""One anchor-free detector, assembled from a backbone, a neck, attention and a head."""

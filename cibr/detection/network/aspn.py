@@ -1,0 +1,80 @@
+"""The adaptive spatial pyramid network, the neck of YOLOv11-ASV."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from cibr.detection.network.blocks import Conv
+from cibr.detection.network.depthwise import Depthwise
+
+BLOCKS = 4
+GATE_UNITS = 16
+BRANCHES = ((3, 1), (5, 2), (7, 3))
+"""Each parallel convolution's kernel and dilation."""
+
+
+class ASPN(nn.Module):
+    """Each level draws on all three. `attention` acts on the middle level's output."""
+
+    def __init__(
+        self, inputs: Sequence[int], widths: Sequence[int], dense: bool, attention: nn.Module
+    ) -> None:
+        super().__init__()
+        self.levels = nn.ModuleList(
+            Level(inputs, index, width, dense) for index, width in enumerate(widths)
+        )
+        self.attention = attention
+
+    def forward(self, features: Sequence[Tensor]) -> list[Tensor]:
+        p3, p4, p5 = (level(features) for level in self.levels)
+        return [p3, self.attention(p4), p5]
+
+
+class Level(nn.Module):
+    """One level's fusion. The channel blocks run side by side, as groups of each convolution."""
+
+    def __init__(self, inputs: Sequence[int], index: int, width: int, dense: bool) -> None:
+        super().__init__()
+        self.index = index
+        self.align = nn.ModuleList(
+            _align(source, width, steps=index - level) for level, source in enumerate(inputs)
+        )
+        self.gate = nn.Sequential(
+            nn.Conv2d(3 * width, BLOCKS * GATE_UNITS, 1, groups=BLOCKS),
+            nn.ReLU(),
+            nn.Conv2d(BLOCKS * GATE_UNITS, BLOCKS * 3, 1, groups=BLOCKS),
+        )
+        self.branches = nn.ModuleList(
+            nn.Conv2d(width, width, k, padding=k // 2 * d, dilation=d, groups=BLOCKS, bias=False)
+            if dense
+            else Depthwise(width, k, d)
+            for k, d in BRANCHES
+        )
+        self.mix_blocks = nn.Conv2d(width, width, 1, groups=BLOCKS, bias=False)
+        self.mix_all = nn.Conv2d(width, width, 1, bias=False)
+        self.finish = nn.Sequential(nn.BatchNorm2d(width), nn.SiLU(inplace=True))
+
+    def forward(self, features: Sequence[Tensor]) -> Tensor:
+        aligned = [align(x) for align, x in zip(self.align, features, strict=True)]
+        low, middle, high = (x * w for x, w in zip(aligned, self._weights(aligned), strict=True))
+        fused = low + middle + high
+        near, wider, widest = (branch(fused) for branch in self.branches)
+        context = self.mix_all(self.mix_blocks(near + wider + widest))
+        return self.finish(context + aligned[self.index])
+
+    def _weights(self, aligned: Sequence[Tensor]) -> Sequence[Tensor]:
+        """For each source level, its share in each channel, as (batch, width, 1, 1)."""
+        size = aligned[0].shape[1] // BLOCKS
+        means = [x.mean((2, 3)).unflatten(1, (BLOCKS, size)) for x in aligned]
+        logits = self.gate(torch.cat(means, dim=2).flatten(1)[..., None, None])
+        shares = logits.reshape(-1, BLOCKS, 3, 1).softmax(2).to(aligned[0].dtype)
+        return [s.expand(-1, -1, size).flatten(1)[..., None, None] for s in shares.unbind(2)]
+
+
+def _align(inputs: int, width: int, steps: int) -> nn.Module:
+    """Bring a map `steps` levels down the pyramid, or up, changing width at the smaller size."""
+    project = nn.Identity() if inputs == width else Conv(inputs, width)
+    if steps > 0:
+        return nn.Sequential(nn.MaxPool2d(2**steps), project)
+    return nn.Sequential(project, nn.Upsample(scale_factor=2**-steps)) if steps else project

@@ -1,0 +1,93 @@
+"""The decoupled head, and the meaning of its outputs."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from cibr.detection.network.backbones import STRIDES
+from cibr.detection.network.blocks import Conv, Family
+
+BINS = 16
+BOX_WIDTH = 64
+PRIOR = 0.005
+"""The score that every class starts at."""
+
+
+class Outputs(NamedTuple):
+    """What the head says at each anchor, which is the centre of one cell of one level.
+
+    Attributes:
+        sides: (batch, anchors, 4, BINS) logits of the distance, in strides, to the box's left,
+            top, right and bottom.
+        logits: (batch, anchors, classes).
+        anchors: (anchors, 3), the x and y in pixels and the stride.
+    """
+
+    sides: Tensor
+    logits: Tensor
+    anchors: Tensor
+
+
+class Head(nn.Module):
+    """A box branch and a class branch on each level."""
+
+    def __init__(self, widths: Sequence[int], classes: int, family: Family) -> None:
+        super().__init__()
+        layer = _separable if family == "yolo11" else _dense
+        hidden = max(widths[0], min(classes, 100))
+        # Boxes start about three strides wide, so that the first assignments mean something.
+        sides = (torch.arange(BINS) * -0.5).repeat(4)
+        scores = torch.full((classes,), math.log(PRIOR / (1 - PRIOR)))
+        self.sides = nn.ModuleList(
+            nn.Sequential(
+                _dense(w, BOX_WIDTH), _dense(BOX_WIDTH, BOX_WIDTH), _output(BOX_WIDTH, sides)
+            )
+            for w in widths
+        )
+        self.classes = nn.ModuleList(
+            nn.Sequential(layer(w, hidden), layer(hidden, hidden), _output(hidden, scores))
+            for w in widths
+        )
+
+    def forward(self, features: Sequence[Tensor]) -> Outputs:
+        sides, logits = (
+            torch.cat([_cells(b(x)) for b, x in zip(branches, features, strict=True)], dim=1)
+            for branches in (self.sides, self.classes)
+        )
+        anchors = [_anchors(x, stride) for x, stride in zip(features, STRIDES, strict=True)]
+        return Outputs(sides.unflatten(2, (4, BINS)), logits, torch.cat(anchors))
+
+
+def decode(sides: Tensor, anchors: Tensor) -> Tensor:
+    """The (..., 4) boxes in pixels that (..., 4, BINS) logits describe at (..., 3) anchors."""
+    bins = torch.arange(BINS, dtype=torch.float32, device=sides.device)
+    distances = (sides.float().softmax(-1) * bins).sum(-1) * anchors[..., 2:]
+    centres = anchors[..., :2]
+    return torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], dim=-1)
+
+
+def _cells(x: Tensor) -> Tensor:
+    return x.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def _anchors(x: Tensor, stride: int) -> Tensor:
+    rows, columns = (torch.arange(n, dtype=torch.float32, device=x.device) for n in x.shape[2:])
+    ys, xs = torch.meshgrid(rows + 0.5, columns + 0.5, indexing="ij")
+    return torch.stack([xs, ys, torch.ones_like(xs)], dim=-1).flatten(0, 1) * stride
+
+
+def _dense(inputs: int, outputs: int) -> nn.Module:
+    return Conv(inputs, outputs, 3)
+
+
+def _separable(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(Conv(inputs, inputs, 3, groups=inputs), Conv(inputs, outputs))
+
+
+def _output(inputs: int, bias: Tensor) -> nn.Module:
+    layer = nn.Conv2d(inputs, len(bias), 1)
+    layer.bias = nn.Parameter(bias.clone())
+    return layer

@@ -1,0 +1,53 @@
+"""Searching a picture tile by tile, for people too small to be found in the whole."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from cibr.detection.detector import Detector
+from cibr.detection.suppression import suppress
+from cibr.errors import InputError
+from cibr.structures.detections import Detections
+
+MAX_TILES = 64
+OVERLAP = 0.25
+"""The share of a tile's side that it has in common with its neighbour."""
+MARGIN = 0.01
+"""A box within this share of a tile's inner edge is taken to be cut by it."""
+SAME_IOU = 0.5
+
+
+class TiledDetector:
+    """Another detector, run on the whole picture and on overlapping tiles of it."""
+
+    def __init__(self, detector: Detector, columns: int, rows: int) -> None:
+        if min(columns, rows) < 1 or columns * rows > MAX_TILES:
+            raise InputError(f"{columns}x{rows} tiles: choose from 1 to {MAX_TILES} tiles.")
+        self.detector, self.columns, self.rows = detector, columns, rows
+        self.names, self.category_ids = detector.names, detector.category_ids
+        self.threshold = detector.threshold
+
+    def __call__(self, pictures: Sequence[np.ndarray]) -> list[Detections]:
+        self.detector.threshold = self.threshold
+        return [self._search(picture) for picture in pictures]
+
+    def _search(self, picture: np.ndarray) -> Detections:
+        height, width = picture.shape[:2]
+        whole = (0, 0, width, height)
+        spans = product(_spans(width, self.columns), _spans(height, self.rows))
+        windows = [whole, *((x1, y1, x2, y2) for (x1, x2), (y1, y2) in spans)]
+        crops = [picture[y1:y2, x1:x2] for x1, y1, x2, y2 in windows]
+        parts = []
+        for window, found in zip(np.array(windows), self.detector(crops), strict=True):
+            boxes = found.boxes + np.tile(window[:2], 2).astype(np.float32)
+            near = np.abs(boxes - window) < MARGIN * np.tile(window[2:] - window[:2], 2)
+            # A person cut by an inner edge is whole in the next tile, or else in the picture.
+            cut = (near & (window != whole)).any(axis=1)
+            parts.append((boxes[~cut], found.scores[~cut], found.classes[~cut]))
+        return suppress(Detections(*map(np.concatenate, zip(*parts, strict=True))), SAME_IOU)
+
+
+def _spans(length: int, count: int) -> list[tuple[int, int]]:
+    side = int(np.ceil(length / (count - (count - 1) * OVERLAP)))
+    return [(start, start + side) for start in np.linspace(0, length - side, count, dtype=int)]

@@ -1,0 +1,102 @@
+"""A network that cibr trained, behind the detector interface."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from cibr.config import to_yaml
+from cibr.detection.config import DetectorConfig, load_config
+from cibr.detection.data.scaling import GREY, canvas_size, scale
+from cibr.detection.network.head import decode
+from cibr.detection.network.model import Network, merge
+from cibr.detection.suppression import suppress
+from cibr.engine.run_folder import CONFIG, WEIGHTS, require_run
+from cibr.engine.runtime import Runtime
+from cibr.engine.weights import load_tensors, restore, save_tensors
+from cibr.errors import InputError
+from cibr.files import write_text
+from cibr.structures.detections import Detections
+
+BATCH_SIZE = 8
+NMS_IOU = 0.7
+MAX_CANDIDATES = 5000
+"""The best-scoring anchors that enter non-maximum suppression."""
+
+
+class TrainedDetector:
+    """Scales pictures, runs the merged network on batches of them, and suppresses duplicates."""
+
+    threshold = 0.25
+    every_class = False
+    """Report each class that a box may have, as mAP asks, and not one box for one person."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        names: Sequence[str],
+        category_ids: Sequence[int],
+        config: DetectorConfig,
+        runtime: Runtime,
+    ) -> None:
+        self.network, self.names, self.category_ids = network, names, category_ids
+        self.config, self.runtime = config, runtime
+
+    @classmethod
+    def load(cls, run: Path, runtime: Runtime | None = None, overrides: Sequence[str] = ()) -> Self:
+        """Open a run folder, with `overrides` such as `data.image_size=960`."""
+        tensors, notes = load_tensors(require_run(run) / WEIGHTS)
+        if "category_ids" not in notes:
+            raise InputError(f"{run}: not a detector. Give a run of `cibr detector train`.")
+        # It runs on the best that this machine has, wherever it was trained.
+        config = load_config(
+            run / CONFIG, ["train.device=auto", "train.precision=auto", *overrides]
+        )
+        network = Network(config.model, len(notes["names"]), fetch=False)
+        restore(network, tensors, run / WEIGHTS)
+        runtime = runtime or Runtime.choose(config.train.device, config.train.precision)
+        return cls(network.eval(), notes["names"], notes["category_ids"], config, runtime)
+
+    def save(self, folder: Path) -> None:
+        """Write what `load` needs. The weights are unmerged, so that they can be tuned further."""
+        write_text(folder / CONFIG, to_yaml(self.config))
+        notes = {"names": list(self.names), "category_ids": list(self.category_ids)}
+        save_tensors(folder / WEIGHTS, self.network.state_dict(), **notes)
+
+    @cached_property
+    def merged(self) -> nn.Module:
+        """The network as it is run."""
+        return merge(self.network).to(self.runtime.device, self.runtime.dtype)
+
+    def __call__(self, pictures: Sequence[np.ndarray]) -> list[Detections]:
+        found = []
+        for _, group in groupby(pictures, key=np.shape):
+            alike = list(group)
+            for start in range(0, len(alike), BATCH_SIZE):
+                found += self._search(alike[start : start + BATCH_SIZE])
+        return found
+
+    @torch.inference_mode()
+    def _search(self, pictures: Sequence[np.ndarray]) -> list[Detections]:
+        scaled = [scale(picture, self.config.data.image_size) for picture in pictures]
+        height, width = scaled[0].shape[:2]
+        batch = np.full((len(scaled), *canvas_size((width, height))[::-1], 3), GREY, np.uint8)
+        np.stack(scaled, out=batch[:, :height, :width])
+        sides, logits, anchors = self.merged(torch.from_numpy(batch).to(self.runtime.device))
+        boxes, scores = decode(sides, anchors).cpu().numpy(), logits.float().sigmoid().cpu().numpy()
+        size = np.array(pictures[0].shape[1::-1] * 2, np.float32)
+        boxes = (boxes * (size / np.array([width, height] * 2, np.float32))).clip(0, size)
+        return [self._select(*one) for one in zip(boxes, scores, strict=True)]
+
+    def _select(self, boxes: np.ndarray, scores: np.ndarray) -> Detections:
+        anchors, classes = np.nonzero(scores >= self.threshold)
+        found = Detections(boxes[anchors], scores[anchors, classes], classes)
+        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]
+        if len(found) > MAX_CANDIDATES:
+            found = found[np.argpartition(-found.scores, MAX_CANDIDATES)[:MAX_CANDIDATES]]
+        return suppress(found, NMS_IOU, across_classes=not self.every_class)

@@ -1,0 +1,2 @@
+base: yolo11
+model: {backbone: vanillanet}

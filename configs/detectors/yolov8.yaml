@@ -1,0 +1,2 @@
+base: yolo11
+model: {backbone: yolov8, family: yolov8}

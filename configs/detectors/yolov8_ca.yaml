@@ -1,0 +1,3 @@
+# Coordinate Attention between the deepest C2f and SPPF.
+base: yolov8
+model: {attention: ca, attention_at: backbone}
