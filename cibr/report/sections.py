@@ -1,0 +1,169 @@
+"""An analysis as the sections of a page. `sections.html` lays them out, in any report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cibr.report import matrices
+from cibr.report.charts import draw_comparison, draw_s_t
+from cibr.report.page import save_figure
+from cibr.report.summary import summarise
+from cibr.report.timelines import MAX_STRIPS, draw_timeline
+from cibr.report.transitions import MAX_ARROWS, draw_transitions
+from cibr.report.words import clock, length, number, percent
+from cibr.sequences.comparison import Comparison, Estimate, mean, measures
+from cibr.sequences.fias import RATIOS
+from cibr.sequences.results import fias_cells, lesson_types
+from cibr.sequences.scheme import SILENCE, built_in
+from cibr.sequences.statistics import Analysis
+from cibr.structures.timeline import SECOND
+
+MAX_LESSON_ROWS = 250
+Rows = list[list[str]]
+
+
+def sequence_sections(
+    analysis: Analysis, folder: Path, comparison: Comparison | None = None, prefix: str = ""
+) -> dict[str, Any]:
+    """Save the figures in `folder`, their names starting with `prefix`, and return the content."""
+    corpus, lag, many = analysis.corpus, analysis.lag, len(analysis.lessons) > 1
+    figures = {"timeline": draw_timeline(corpus)}
+    if lag.significant():
+        figures["transitions"] = draw_transitions(corpus, lag)
+    if analysis.pooled.s_t:
+        figures["s-t"] = draw_s_t(analysis, comparison.sets if comparison else ())
+    if comparison:
+        figures["comparison"] = draw_comparison(comparison)
+    names = corpus.codes, [corpus.label(code) for code in corpus.codes]
+    impossible = np.eye(len(corpus.codes), dtype=bool) & lag.structural_zeros
+    return {
+        "analysis": analysis,
+        "many": many,
+        "summary": summarise(analysis, comparison),
+        "pictures": {
+            name: save_figure(one, folder, prefix + name) for name, one in figures.items()
+        },
+        "limits": {"strips": MAX_STRIPS, "arrows": MAX_ARROWS, "lessons": MAX_LESSON_ROWS},
+        "codes": _codes(analysis),
+        "counts": matrices.counts(np.where(impossible, np.nan, lag.counts), *names),
+        "probabilities": matrices.fractions(lag.probability, *names),
+        "residuals": matrices.residuals(lag, *names),
+        "yules_q": matrices.fractions(lag.yules_q, *names),
+        "sparse": int((lag.expected[~np.isnan(lag.adjusted_residual)] < 5).sum()),
+        "tested": int((~np.isnan(lag.adjusted_residual)).sum()),
+        "fias": _fias(analysis) if analysis.pooled.fias_matrix is not None else None,
+        "types": lesson_types(analysis),
+        "lessons": _lessons(analysis) if many else None,
+        "comparison": comparison,
+        "contrasts": _contrasts(comparison) if comparison else None,
+    }
+
+
+def _interval(estimate: Estimate, places: int) -> str:
+    if np.isnan(estimate.low):
+        return "undefined"
+    return f"{number(estimate.low, places)} to {number(estimate.high, places)}"
+
+
+def _codes(analysis: Analysis) -> tuple[list[str], Rows]:
+    corpus, pooled = analysis.corpus, analysis.pooled
+    columns = {
+        "Code": [corpus.label(code) for code in corpus.codes],
+        "Share": [percent(share, 1) for share in analysis.shares(pooled)],
+        "Events": [f"{n:,}" for n in pooled.events],
+    }
+    if analysis.timed:
+        seconds = pooled.time / SECOND
+        columns["Time"] = [clock(value) for value in seconds]
+        columns["Seconds"] = [number(value, 1 if (seconds % 1).any() else 0) for value in seconds]
+        means = seconds / np.where(pooled.events, pooled.events, np.nan)
+        columns["Mean length, s"] = [number(value, 1) for value in means]
+    if analysis.timed and pooled.points:
+        columns["Point events"] = [f"{pooled.points[code]:,}" for code in corpus.codes]
+    if len(analysis.lessons) > 1:
+        shares = [mean(one.values) for one in measures(analysis) if one.family == "share"]
+        columns["Mean lesson, % (95% interval)"] = [
+            f"{number(one.value, 1)} ({_interval(one, 1)})" for one in shares
+        ]
+    return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+
+
+def _fias(analysis: Analysis) -> dict[str, Any]:
+    corpus, pooled = analysis.corpus, analysis.pooled
+    scheme = corpus.scheme
+    assert scheme is not None
+    names = [[code.code, code.name] for code in built_in()["flanders"].codes]
+    if scheme.lumps_acceptance:
+        names[2] = ["1-3", "accepts or praises"]
+    if not scheme.is_flanders:
+        names[9][1] = "all else"
+    cells = fias_cells(analysis).astype(float)
+    told = np.flatnonzero(~np.isnan(cells.diagonal()))
+    untold = set(range(4 if scheme.lumps_acceptance else 1, 11)) - scheme.categories
+    rows = []
+    for key, ratio in RATIOS.items():
+        value, unit = pooled.fias_ratios.get(key), "%" if ratio.scale == 100 else ""
+        text = number(value, 1 if unit else 2) + (unit if value is not None else "")
+        name = "Category 10" if key == "silence" and not scheme.is_flanders else ratio.name
+        norm = [f"{ratio.norm}%" if ratio.norm else ""] if scheme.is_flanders else []
+        rows.append(
+            [name, text if key in pooled.fias_ratios else "unavailable", *norm, ratio.formula]
+        )
+    sources: dict[int, dict[str, int]] = {n: {} for n in range(11)}
+    for one in (one for stream in corpus.streams for one in stream.intervals):
+        times = sources[scheme.category(one) or SILENCE]
+        times[one.code] = times.get(one.code, 0) + one.length
+    tens = {corpus.name(code): time for code, time in sources[SILENCE].items()}
+    tens["time with no code"] = pooled.observed - int(pooled.time.sum())
+    mapping = [f"{', '.join(codes)} as {names[n - 1][0]}" for n, codes in sources.items() if codes]
+    return {
+        "approximate": not scheme.is_flanders,
+        "total": int(np.nansum(cells)),
+        "matrix": matrices.counts(
+            cells[np.ix_(told, told)],
+            [names[n][0] for n in told],
+            [" ".join(names[n]) for n in told],
+        ),
+        "untold": sorted(untold),
+        "ratios": rows,
+        "mapping": mapping,
+        "tens": [f"{name} ({length(time / SECOND)})" for name, time in tens.items() if time],
+    }
+
+
+def _lessons(analysis: Analysis) -> tuple[list[str], Rows]:
+    corpus = analysis.corpus
+    streams, lessons = corpus.streams[:MAX_LESSON_ROWS], analysis.lessons[:MAX_LESSON_ROWS]
+    columns: dict[str, Sequence[str]] = {"Lesson": [one.name for one in streams]}
+    if any(one.group for one in streams):
+        columns["Set"] = [one.group for one in streams]
+    if analysis.timed:
+        columns["Length"] = [clock(one.duration / SECOND) for one in lessons]
+    columns["Events"] = [f"{one.events.sum():,}" for one in lessons]
+    for at in np.argsort(-analysis.shares(analysis.pooled), kind="stable")[:3]:
+        columns[f"“{corpus.codes[at]}”"] = [percent(analysis.shares(one)[at]) for one in lessons]
+    if analysis.pooled.s_t:
+        columns["Rt"] = [number(one.s_t.rt if one.s_t else None) for one in lessons]
+        columns["Ch"] = [number(one.s_t.ch if one.s_t else None) for one in lessons]
+        columns["Type"] = [one.s_t.lesson_type if one.s_t else "undefined" for one in lessons]
+    columns["Entropy"] = [number(one.entropy_rate) for one in lessons]
+    return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+
+
+def _contrasts(comparison: Comparison) -> Rows:
+    rows = []
+    for one in comparison.contrasts:
+        unit = one.measure.unit
+        places = 1 if unit else 2
+        rows.append(
+            [
+                f"{one.measure.name}, {unit}" if unit else one.measure.name,
+                *(number(value, places) for value in (one.first, one.second)),
+                number(one.difference.value, places, "+"),
+                _interval(one.difference, places),
+                "<0.001" if one.p_holm < 0.001 else number(one.p_holm, 3),
+            ]
+        )
+    return rows

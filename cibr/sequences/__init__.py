@@ -1,0 +1,1 @@
+"""Coded timelines: their files, their coding schemes and their statistics."""

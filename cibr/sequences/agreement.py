@@ -1,0 +1,193 @@
+"""How far two codings of the same lessons agree, and where they differ."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from cibr.errors import InputError
+from cibr.sequences.stream import Stream
+from cibr.structures.timeline import SECOND
+
+UNCODED, UNSEEN = -1, -2  # Beside the indices of codes.
+OVERLAPS = (10, 25, 50)
+
+
+class Segment(NamedTuple):
+    start: int
+    end: int
+    code: int
+
+
+class Difference(NamedTuple):
+    """A span over which the codings say two things. None is no code."""
+
+    lesson: str
+    start: int
+    end: int
+    first: str | None
+    second: str | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The first coding is the reference. Kappas are None where chance agreement is complete.
+
+    Attributes:
+        confusion: Seconds by the first coding's code (row) and the second's. No code comes last.
+        f1: Segmental F1 by the least intersection over union, in per cent.
+        left_out: Milliseconds that only one of the two observed.
+        lessons: Each lesson's own kappa.
+    """
+
+    codes: Sequence[str]
+    confusion: np.ndarray
+    tolerance: int
+    kappa_with_tolerance: float | None
+    edit_score: float | None
+    f1: dict[int, float | None]
+    differences: Sequence[Difference]
+    left_out: int
+    lessons: dict[str, float | None]
+
+    @property
+    def kappa(self) -> float | None:
+        return kappa(self.confusion)
+
+    @property
+    def agreed(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    def kappa_of(self, at: int) -> float | None:
+        """Kappa for one code against all others."""
+        sides = np.eye(2, dtype=int)[(np.arange(len(self.confusion)) == at).astype(int)]
+        return kappa(sides.T @ self.confusion @ sides)
+
+
+def kappa(confusion: np.ndarray) -> float | None:
+    """Cohen's kappa of a square table of counts."""
+    total, chance = int(confusion.sum()), int(confusion.sum(0) @ confusion.sum(1))
+    if chance == total**2:
+        return None
+    return (total * int(confusion.trace()) - chance) / (total**2 - chance)
+
+
+def agree(
+    pairs: Sequence[tuple[Stream, Stream]], codes: Sequence[str], tolerance: int = 2
+) -> Agreement:
+    """Compare each pair over the time that both observed, with `tolerance` in seconds."""
+    size = len(codes) + 1
+    plain, forward, backward = np.zeros((3, size, size), int)
+    edits, differences, lessons = [], [], {}
+    matched, segments, left_out = np.zeros(len(OVERLAPS), int), 0, 0
+    for pair in pairs:
+        edges = np.unique([time for stream in pair for time in _edges(stream)])
+        first, second = _codes_at(pair, edges[:-1], codes)
+        left_out += sum(one.observed for one in pair) - 2 * np.diff(edges)[first != UNSEEN].sum()
+        differences += _differences(pair[0].name, edges, first, second, codes)
+        reference, test = _segments(edges, first), _segments(edges, second)
+        if reference or test:
+            lists = ([segment.code for segment in coding] for coding in (reference, test))
+            edits.append(100 * Levenshtein.normalized_similarity(*lists))
+        matched += _true_positives(reference, test)
+        segments += len(reference) + len(test)
+
+        first, second = _codes_at(pair, np.arange(SECOND // 2, pair[0].end, SECOND), codes)
+        plain += (table := _confusion(first, second, size))
+        forward += _confusion(first, _forgiven(first, second, tolerance), size)
+        backward += _confusion(second, _forgiven(second, first, tolerance), size)
+        lessons[pair[0].name] = kappa(table)
+    if not plain.any():
+        raise InputError(
+            f"{pairs[0][0].name} and {pairs[0][1].name}: the codings share no second of observed "
+            "time. Check that both count time from the start of the same recording."
+        )
+    tolerant = [value for table in (forward, backward) if (value := kappa(table)) is not None]
+    f1 = [float(200 * hits / segments) if segments else None for hits in matched]
+    return Agreement(
+        codes,
+        plain,
+        tolerance,
+        sum(tolerant) / 2 if len(tolerant) == 2 else None,
+        float(np.mean(edits)) if edits else None,
+        dict(zip(OVERLAPS, f1, strict=True)),
+        differences,
+        int(left_out),
+        lessons,
+    )
+
+
+def _edges(stream: Stream) -> list[int]:
+    stretches = [time for one in stream.stretches for time in (one.start, one.end)]
+    return stretches + [time for one in stream.intervals for time in (one.start, one.end)]
+
+
+def _codes_at(pair: tuple[Stream, Stream], times: np.ndarray, codes: Sequence[str]) -> np.ndarray:
+    """Each coding's code at each instant. An instant that either did not see is unseen in both."""
+    index = {code: at for at, code in enumerate(codes)}
+    found = np.full((2, len(times)), UNSEEN)
+    for row, stream in zip(found, pair, strict=True):
+        for stretch in stream.stretches:
+            inside = slice(*np.searchsorted(times, (stretch.start, stretch.end)))
+            values = [index[one.code] for one in stretch.intervals]
+            row[inside] = stretch.values_at(times[inside], values, UNCODED)
+    found[:, (found == UNSEEN).any(0)] = UNSEEN
+    return found
+
+
+def _confusion(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+    cells = (first % size * size + second % size)[first != UNSEEN]
+    return np.bincount(cells, minlength=size**2).reshape(size, size)
+
+
+def _forgiven(own: np.ndarray, other: np.ndarray, reach: int) -> np.ndarray:
+    """`other`, agreeing with `own` wherever it has that code within `reach` units."""
+    near = own == other
+    for shift in range(1, min(reach, len(own)) + 1):
+        near[shift:] |= own[shift:] == other[:-shift]
+        near[:-shift] |= own[:-shift] == other[shift:]
+    return np.where(near, own, other)
+
+
+def _runs(*series: np.ndarray) -> Iterator[tuple[int, int]]:
+    changes = np.flatnonzero(np.diff(series).any(0)) + 1
+    return pairwise([0, *changes.tolist(), len(series[0])] if len(series[0]) else [])
+
+
+def _segments(edges: np.ndarray, codes: np.ndarray) -> list[Segment]:
+    runs = (Segment(int(edges[a]), int(edges[b]), int(codes[a])) for a, b in _runs(codes))
+    return [segment for segment in runs if segment.code >= 0]
+
+
+def _differences(
+    lesson: str, edges: np.ndarray, first: np.ndarray, second: np.ndarray, codes: Sequence[str]
+) -> list[Difference]:
+    names = [*codes, None]
+    return [
+        Difference(lesson, int(edges[a]), int(edges[b]), names[first[a]], names[second[a]])
+        for a, b in _runs(first, second)
+        if first[a] != second[a]
+    ]
+
+
+def _true_positives(reference: Sequence[Segment], test: Sequence[Segment]) -> list[int]:
+    """Each test segment may claim only the reference segment that it overlaps best."""
+    best: dict[int, list[int]] = defaultdict(list)
+    ends = [segment.end for segment in reference]
+    for one in test:
+        candidates, at = [], bisect_right(ends, one.start)
+        while at < len(reference) and (other := reference[at]).start < one.end:
+            if other.code == one.code:
+                shared = min(one.end, other.end) - max(one.start, other.start)
+                union = max(one.end, other.end) - min(one.start, other.start)
+                candidates.append((100 * shared / union, -at))
+            at += 1
+        for least in OVERLAPS:
+            if candidates and max(candidates)[0] >= least:
+                best[least].append(max(candidates)[1])
+    return [len(set(best[least])) for least in OVERLAPS]

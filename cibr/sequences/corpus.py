@@ -1,0 +1,119 @@
+"""Lessons made ready to count: one scheme, one spelling of each code, one stream each."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from cibr.errors import InputError, suggest
+from cibr.sequences.formats.times import spell
+from cibr.sequences.scheme import Scheme, key, load_scheme, near_miss, recognise
+from cibr.sequences.stream import Stream, to_stream
+from cibr.structures.timeline import UNOBSERVED, Interval, Timeline
+
+MAX_CODES = 100
+Kind = Literal["intervals", "points", "list"]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Lessons in one set of codes.
+
+    Attributes:
+        codes: Those in use, in the scheme's order, or else the commonest first.
+        kind: Whether lessons are timed intervals, timed point events or bare lists.
+    """
+
+    streams: Sequence[Stream]
+    codes: Sequence[str]
+    kind: Kind
+    scheme: Scheme | None
+    notes: Sequence[str]
+
+    def name(self, code: str) -> str:
+        """What the scheme calls a code, or else the code."""
+        found = self.scheme.find(code) if self.scheme else None
+        return found.name if found and found.name else code
+
+    def label(self, code: str) -> str:
+        """A code with its name."""
+        return code if self.name(code) == code else f"{code} {self.name(code)}"
+
+
+def to_corpus(timelines: Sequence[Timeline], scheme: str | Path | None = None) -> Corpus:
+    """Make single-tier lessons ready to count.
+
+    `scheme` is a built-in scheme's name, a table's path or `none`. By default it is recognised.
+    """
+    notes = [f"{one.origin or one.name}: {note}" for one in timelines for note in one.notes]
+    if empty := [one.name for one in timelines if not one.intervals]:
+        notes.append(f"Lessons with nothing coded are left out: {', '.join(empty)}.")
+    timelines = [one for one in timelines if one.intervals]
+    if len({one.timed for one in timelines}) > 1:
+        origin = next(one.origin for one in timelines if not one.timed)
+        raise InputError(f"{origin}: has no times, and other lessons do. Analyse them apart.")
+    used = Counter(i.code for one in timelines for i in one.intervals if i.code != UNOBSERVED)
+    found = _scheme(scheme, used, timelines)
+    if scheme is None and found is None and (hint := near_miss(used)):
+        notes.append(hint)
+    spellings = _spellings(used, found)
+    if respelled := {old: new for old, new in spellings.items() if old != new}:
+        notes += [f"'{old}' is read as '{new}'." for old, new in respelled.items()]
+        timelines = [_respelled(one, respelled) for one in timelines]
+    codes = [code for code in dict.fromkeys(spellings.values()) if code != UNOBSERVED]
+    if not codes:
+        raise InputError(f"{timelines[0].origin}: no observed time has a code.")
+    if len(codes) > MAX_CODES:
+        raise InputError(
+            f"{timelines[0].origin}: has {len(codes):,} different codes, and the limit is "
+            f"{MAX_CODES}. If this is a transcript, add --codes-from actor or --codes-from tier."
+        )
+    points = not any(i.length and i.code != UNOBSERVED for one in timelines for i in one.intervals)
+    streams = [to_stream(one, found, points) for one in timelines]
+    notes += [
+        f"{one.name}: its first code is at {spell(one.start)}, so it is taken to start there."
+        for one in streams
+        if one.start and not points
+    ]
+    if found:
+        codes.sort(key=lambda code: found.codes.index(found.find(code)))
+    elif all(code.isdigit() for code in codes):
+        codes.sort(key=lambda code: code.zfill(12))
+    kind: Kind = "points" if points else "intervals" if timelines[0].timed else "list"
+    return Corpus(streams, codes, kind, found, list(dict.fromkeys(notes)))
+
+
+def _scheme(
+    source: str | Path | None, used: Collection[str], timelines: Sequence[Timeline]
+) -> Scheme | None:
+    if source is None or source == "none":
+        return None if source else recognise(used)
+    scheme = load_scheme(source)
+    for timeline in timelines:
+        for one in timeline.intervals:
+            if one.code != UNOBSERVED and not scheme.find(one.code):
+                raise InputError(
+                    f"{timeline.where(one)}: the scheme '{scheme.name}' has no code '{one.code}'. "
+                    + suggest(one.code, (code.code for code in scheme.codes))
+                )
+    return scheme
+
+
+def _spellings(used: Counter[str], scheme: Scheme | None) -> dict[str, str]:
+    """The commonest spelling of each code. With no scheme, `T` and `t` may well be two codes."""
+    commonest = {UNOBSERVED: UNOBSERVED}
+
+    def identity(spelling: str) -> str:
+        if scheme and (code := scheme.find(spelling)):
+            return code.code
+        return key(spelling) if len(spelling) > 1 else spelling
+
+    return {old: commonest.setdefault(identity(old), old) for old, _ in used.most_common()}
+
+
+def _respelled(timeline: Timeline, spellings: dict[str, str]) -> Timeline:
+    def respell(one: Interval) -> Interval:
+        return replace(one, code=spellings[one.code]) if one.code in spellings else one
+
+    return replace(timeline, intervals=[respell(one) for one in timeline.intervals])

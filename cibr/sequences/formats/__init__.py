@@ -1,0 +1,81 @@
+"""Timelines to and from the files that coders keep. The extension tells the format."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cibr.errors import InputError
+from cibr.sequences.formats.cells import WORKBOOKS, write_csv, write_workbook
+from cibr.sequences.formats.elan import read_eaf, write_eaf
+from cibr.sequences.formats.subtitles import read_subtitles, write_vtt
+from cibr.sequences.formats.table import Reading, read_table, table_rows
+from cibr.sequences.formats.times import spell
+from cibr.structures.timeline import UNOBSERVED, Timeline
+
+__all__ = ["READABLE", "Reading", "read_timelines", "write_timelines"]
+
+READABLE = (".csv", ".tsv", ".txt", *WORKBOOKS, ".eaf", ".srt", ".vtt")
+
+
+def read_timelines(path: Path, reading: Reading | None = None) -> list[Timeline]:
+    """Every lesson in a file, with all its tiers."""
+    reading, suffix = reading or Reading(), path.suffix.lower()
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if suffix == ".eaf":
+        timelines = [read_eaf(path)]
+    elif suffix in (".srt", ".vtt"):
+        timelines = [read_subtitles(path)]
+    else:
+        timelines = read_table(path, reading)
+    timelines = [_finished(timeline, reading) for timeline in timelines]
+    if not any(timeline.intervals for timeline in timelines):
+        what = (
+            "codes" if reading.codes_from == "text" else f"{reading.codes_from} to take as a code"
+        )
+        raise InputError(f"{path}: holds no {what}. Check that it is the right file.")
+    return timelines
+
+
+def _finished(timeline: Timeline, reading: Reading) -> Timeline:
+    intervals, notes = timeline.intervals, timeline.notes
+    if reading.codes_from != "text":
+        intervals = [
+            one if one.code == UNOBSERVED else replace(one, code=getattr(one, reading.codes_from))
+            for one in intervals
+        ]
+    if blank := [one for one in intervals if not one.code and one.length]:
+        more = f" and {len(blank) - 1} more" if len(blank) > 1 else ""
+        notes += (f"An empty code counts as time with no code: {blank[0].place}{more}.",)
+    length = reading.length if timeline.timed else None
+    if length is not None and (late := next((i for i in intervals if i.end > length), None)):
+        raise InputError(
+            f"{timeline.where(late)}: ends at {spell(late.end)}, after the --length of "
+            f"{spell(length)}. Give a longer one, or none."
+        )
+    if blank and len(timeline.tiers) == 1:
+        length = length or timeline.end
+    coded = [one for one in intervals if one.code]
+    return replace(timeline, intervals=coded, length=length, notes=notes)
+
+
+def write_timelines(timelines: Sequence[Timeline], path: Path) -> int:
+    """Write lessons as `.csv` or `.xlsx`, or one lesson as `.eaf` or `.vtt`.
+
+    Returns the number of point events left out, since the last two formats cannot hold them.
+    """
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
+        write_csv(path, table_rows(timelines))
+    elif suffix == ".xlsx":
+        write_workbook(path, {"timeline": table_rows(timelines)})
+    elif suffix not in (".eaf", ".vtt"):
+        raise InputError(f"{path}: cannot write this format. Use .csv, .xlsx, .eaf or .vtt.")
+    elif len(timelines) != 1 or not timelines[0].timed:
+        raise InputError(f"{path}: this format holds one lesson, with times. Use .csv or .xlsx.")
+    else:
+        lasting = [interval for interval in timelines[0].intervals if interval.length]
+        write = write_eaf if suffix == ".eaf" else write_vtt
+        write(replace(timelines[0], intervals=lasting), path)
+        return len(timelines[0].intervals) - len(lasting)
+    return 0

@@ -1,0 +1,56 @@
+"""S-T analysis: whether the teacher or the students hold the floor at fixed instants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cibr.sequences.scheme import Scheme
+from cibr.sequences.stream import Stream
+
+
+@dataclass(frozen=True)
+class ST:
+    """The samples of each stretch, true for T. No switch is counted between two stretches."""
+
+    runs: Sequence[np.ndarray]
+
+    @cached_property
+    def samples(self) -> int:
+        return sum(map(len, self.runs))
+
+    @cached_property
+    def teacher(self) -> int:
+        return int(sum(map(np.count_nonzero, self.runs)))
+
+    @cached_property
+    def switches(self) -> int:
+        return int(sum(np.count_nonzero(run[1:] != run[:-1]) for run in self.runs))
+
+    @property
+    def rt(self) -> float:
+        return self.teacher / self.samples
+
+    @property
+    def ch(self) -> float:
+        return self.switches / self.samples
+
+    @property
+    def lesson_type(self) -> str:
+        """Two tests can hold at once, so their order matters."""
+        if 10 * self.teacher <= 3 * self.samples:
+            return "practice"
+        if 10 * self.teacher >= 7 * self.samples:
+            return "lecture"
+        return "dialogue" if 10 * self.switches >= 4 * self.samples else "mixed"
+
+
+def sample(stream: Stream, scheme: Scheme, step: int) -> ST | None:
+    """Read a lesson each `step` milliseconds from its start. None if no instant was observed."""
+    runs = []
+    for stretch in stream.stretches:
+        first = stretch.start + (stream.start - stretch.start) % step
+        marks = [scheme.is_teacher(one) for one in stretch.intervals]
+        runs.append(stretch.values_at(np.arange(first, stretch.end, step), marks, False))
+    return ST(runs) if any(map(len, runs)) else None

@@ -1,0 +1,192 @@
+"""All the statistics of a corpus: of each lesson, and of the lessons pooled."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from cibr.sequences import fias, s_t
+from cibr.sequences.corpus import Corpus
+from cibr.sequences.lag import Lag, count_chains, count_pairs, entropy_rate, lag_analysis
+from cibr.sequences.stream import Stream
+from cibr.structures.timeline import SECOND
+
+CHAINS_KEPT = 10
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class Method:
+    """The choices that a paper must report.
+
+    Attributes:
+        lag: How many events after a code the following one is taken.
+        keep_repeats: Whether equal neighbours stay apart. With no lengths, they always do.
+        s_t_step: Milliseconds between S-T samples.
+    """
+
+    lag: int = 1
+    keep_repeats: bool = False
+    s_t_step: int = 30 * SECOND
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The counts of one lesson, or the sums of several. Arrays follow the corpus's codes.
+
+    Attributes:
+        duration, observed, time: Milliseconds of the whole, of what was seen, and of each code.
+        events: How many of each code the sequence has, after any merging.
+        transitions: Pairs of neighbours. The row is the earlier code.
+        fias_matrix, s_t: None where the codes do not allow them.
+    """
+
+    duration: int
+    observed: int
+    intervals: int
+    time: np.ndarray
+    events: np.ndarray
+    points: Counter[str]
+    transitions: np.ndarray
+    fias_matrix: np.ndarray | None
+    fias_ratios: dict[str, float | None]
+    s_t: s_t.ST | None
+
+    @property
+    def entropy_rate(self) -> float | None:
+        return entropy_rate(self.transitions, self.events)
+
+
+class Chain(NamedTuple):
+    codes: tuple[str, ...]
+    times: int
+    lessons: int
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What `analyse` finds. `unavailable` says why `fias` or `s_t` is missing."""
+
+    corpus: Corpus
+    method: Method
+    repeats: bool
+    lessons: Sequence[Totals]
+    pooled: Totals
+    lag: Lag
+    chains: Sequence[Chain]
+    unavailable: dict[str, str]
+
+    @property
+    def timed(self) -> bool:
+        return self.corpus.kind == "intervals"
+
+    def shares(self, totals: Totals) -> np.ndarray:
+        """Each code's share of the observed time or, with no lengths, of the events."""
+        if self.timed:
+            return totals.time / (totals.observed or np.nan)
+        return totals.events / (totals.events.sum() or np.nan)
+
+
+def analyse(corpus: Corpus, method: Method | None = None) -> Analysis:
+    """Count inside each lesson, add the counts, and then compute the statistics."""
+    method = method or Method()
+    repeats = method.keep_repeats or corpus.kind != "intervals"
+    unavailable = _unavailable(corpus)
+    events = [stream.events(repeats) for stream in corpus.streams]
+    lessons = [
+        _count(stream, runs, corpus, method, unavailable)
+        for stream, runs in zip(corpus.streams, events, strict=True)
+    ]
+    pooled = _pool(lessons, corpus)
+    if pooled.s_t is None:
+        unavailable.setdefault("s_t", "no sampling instant falls in observed time")
+    pairs = count_pairs((run for runs in events for run in runs), corpus.codes, method.lag)
+    lag = lag_analysis(pairs, method.lag, structural_zeros=method.lag == 1 and not repeats)
+    chains = [chain for length in (3, 4) for chain in _commonest_chains(events, length)]
+    return Analysis(corpus, method, repeats, lessons, pooled, lag, chains, unavailable)
+
+
+def _unavailable(corpus: Corpus) -> dict[str, str]:
+    if (scheme := corpus.scheme) is None:
+        reason = "no coding scheme says what these codes mean. Name one with --scheme"
+        return {"fias": reason, "s_t": reason}
+    reasons = {}
+    evenly_spaced = corpus.kind == "list" and (scheme.is_flanders or scheme.name == "s-t")
+    if corpus.kind != "intervals" and not evenly_spaced:
+        reasons = dict.fromkeys(("fias", "s_t"), "it needs to know how long each code lasts")
+    if not scheme.categories:
+        reasons["fias"] = f"the scheme '{scheme.name}' does not map its codes to Flanders' ten"
+    if not scheme.has_s_t:
+        reasons["s_t"] = f"the scheme '{scheme.name}' does not tell teacher from students"
+    return reasons
+
+
+def _count(
+    stream: Stream,
+    events: list[list[str]],
+    corpus: Corpus,
+    method: Method,
+    unavailable: dict[str, str],
+) -> Totals:
+    scheme, timed = corpus.scheme, corpus.kind == "intervals"
+    time: Counter[str] = Counter()
+    for one in stream.intervals if timed else ():
+        time[one.code] += one.length
+    occurrences = Counter(code for run in events for code in run)
+    cells = samples = None
+    if scheme and "fias" not in unavailable:
+        cells = fias.matrix(fias.tallies(stream, scheme, timed))
+    if scheme and "s_t" not in unavailable:
+        # A list holds each event for a second, and a tally stands for a window.
+        per_tally = max(1, round(method.s_t_step / fias.WINDOW)) if scheme.is_flanders else 1
+        samples = s_t.sample(stream, scheme, method.s_t_step if timed else per_tally * SECOND)
+    return Totals(
+        stream.end - stream.start,
+        stream.observed,
+        stream.rows,
+        np.array([time[code] for code in corpus.codes]),
+        np.array([occurrences[code] for code in corpus.codes]),
+        stream.points,
+        count_pairs(events, corpus.codes),
+        cells,
+        fias.ratios(cells, scheme) if scheme and cells is not None else {},
+        samples,
+    )
+
+
+def _pool(lessons: Sequence[Totals], corpus: Corpus) -> Totals:
+    matrices = [one.fias_matrix for one in lessons if one.fias_matrix is not None]
+    cells = np.sum(matrices, axis=0) if matrices else None
+    runs = [run for one in lessons if one.s_t for run in one.s_t.runs]
+    return Totals(
+        sum(one.duration for one in lessons),
+        sum(one.observed for one in lessons),
+        sum(one.intervals for one in lessons),
+        np.sum([one.time for one in lessons], axis=0),
+        np.sum([one.events for one in lessons], axis=0),
+        _added(one.points for one in lessons),
+        np.sum([one.transitions for one in lessons], axis=0),
+        cells,
+        fias.ratios(cells, corpus.scheme) if corpus.scheme and cells is not None else {},
+        s_t.ST(runs) if runs else None,
+    )
+
+
+def _commonest_chains(events: Sequence[list[list[str]]], length: int) -> list[Chain]:
+    """Chains that occur twice or more. One code over and over is no chain."""
+    counts = [count_chains(runs, length) for runs in events]
+    ranked = sorted(_added(counts).items(), key=lambda item: (-item[1], item[0]))
+    kept = [(codes, times) for codes, times in ranked if times > 1 and len(set(codes)) > 1]
+    return [
+        Chain(codes, times, sum(codes in lesson for lesson in counts))
+        for codes, times in kept[:CHAINS_KEPT]
+    ]
+
+
+def _added(counters: Iterable[Counter[K]]) -> Counter[K]:
+    total: Counter[K] = Counter()
+    for counter in counters:
+        total.update(counter)
+    return total

@@ -1,0 +1,137 @@
+"""Statistics as the sheets of `statistics.xlsx`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cibr.sequences.comparison import Comparison, mean, measures
+from cibr.sequences.fias import RATIOS
+from cibr.sequences.formats.cells import write_workbook
+from cibr.sequences.results import fias_cells, plain
+from cibr.sequences.statistics import Analysis
+from cibr.structures.timeline import SECOND
+
+Table = list[list[Any]]
+
+
+def write_statistics(analysis: Analysis, comparison: Comparison | None, path: Path) -> None:
+    """Write every table unrounded. A cell with no value is empty, or says why."""
+    codes, lag = analysis.corpus.codes, analysis.lag
+    sheets = {
+        "Summary": _summary(analysis),
+        "Codes": _codes(analysis),
+        "Transitions": _square(codes, analysis.pooled.transitions),
+    }
+    if lag.lag != 1:
+        sheets[f"Pairs at lag {lag.lag}"] = _square(codes, lag.counts)
+    sheets["Probabilities"] = _square(codes, lag.probability)
+    if not lag.untested:
+        sheets["Expected"] = _square(codes, lag.expected)
+        sheets["Adjusted residuals"] = _square(codes, lag.adjusted_residual)
+        sheets["p"] = _square(codes, lag.p_two_sided)
+    if not lag.structural_zeros:
+        sheets["Yule's Q"] = _square(codes, lag.yules_q)
+    sheets["Chains"] = [["chain", "times", "lessons"]]
+    sheets["Chains"] += [[" → ".join(one.codes), *one[1:]] for one in analysis.chains]
+    if analysis.pooled.fias_matrix is not None and (scheme := analysis.corpus.scheme):
+        names = ["1-3" if n == 3 and scheme.lumps_acceptance else str(n) for n in range(1, 11)]
+        sheets["FIAS matrix"] = _square(names, fias_cells(analysis))
+        sheets["FIAS ratios"] = _ratios(analysis)
+    if len(analysis.lessons) > 1:
+        sheets |= _lessons(analysis)
+    if comparison:
+        sheets["Comparison"] = _comparison(comparison)
+    write_workbook(path, plain(sheets))
+
+
+def _square(names: Sequence[str], cells: np.ndarray) -> Table:
+    rows = ([name, *row] for name, row in zip(names, cells, strict=True))
+    return [["earlier \\ later", *names], *rows]
+
+
+def _summary(analysis: Analysis) -> Table:
+    corpus, pooled, lag = analysis.corpus, analysis.pooled, analysis.lag
+    rows: Table = [
+        ["measure", "value"],
+        ["lessons", len(analysis.lessons)],
+        ["scheme", corpus.scheme.name if corpus.scheme else "none"],
+        ["equal neighbours", "kept apart" if analysis.repeats else "merged"],
+        ["events", pooled.events.sum()],
+        ["entropy rate (bits an event)", pooled.entropy_rate],
+        ["lag", lag.lag],
+    ]
+    if corpus.kind != "list":
+        rows += [["duration (s)", pooled.duration / SECOND]]
+        rows += [["observed (s)", pooled.observed / SECOND]]
+    if lag.untested:
+        rows += [["G²", f"unavailable: {lag.untested}"]]
+    else:
+        rows += [["G²", lag.g_squared], ["df", lag.df], ["p", lag.p]]
+    if s_t := pooled.s_t:
+        rows += [["S-T interval (s)", analysis.method.s_t_step / SECOND]]
+        rows += [["Rt", s_t.rt], ["Ch", s_t.ch]]
+        rows += [["lesson type", s_t.lesson_type]] if len(analysis.lessons) == 1 else []
+    names = {"fias": "FIAS", "s_t": "S-T"}
+    rows += [[names[what], f"unavailable: {why}"] for what, why in analysis.unavailable.items()]
+    return rows + [["note", note] for note in corpus.notes]
+
+
+def _codes(analysis: Analysis) -> Table:
+    corpus, pooled = analysis.corpus, analysis.pooled
+    columns: dict[str, Any] = {
+        "code": corpus.codes,
+        "name": map(corpus.name, corpus.codes),
+        "events": pooled.events,
+        "share": analysis.shares(pooled),
+    }
+    if analysis.timed:
+        columns["seconds"] = pooled.time / SECOND
+    if analysis.timed and pooled.points:
+        columns["point events"] = [pooled.points[code] for code in corpus.codes]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _ratios(analysis: Analysis) -> Table:
+    values, scheme = analysis.pooled.fias_ratios, analysis.corpus.scheme
+    title = "ratio" if scheme and scheme.is_flanders else "ratio (approximate FIAS)"
+    rows: Table = [[title, "value", "unit", "formula"]]
+    for key, ratio in RATIOS.items():
+        value = "undefined" if values.get(key, 0) is None else values.get(key, "unavailable")
+        rows.append([ratio.name, value, "%" if ratio.scale == 100 else None, ratio.formula])
+    return rows
+
+
+def _lessons(analysis: Analysis) -> dict[str, Table]:
+    found = measures(analysis)
+    titles = [f"{one.name} ({one.unit})" if one.unit else one.name for one in found]
+    lessons: Table = [["lesson", "set", "duration (s)", "events", "S-T type", *titles]]
+    for at, (stream, one) in enumerate(zip(analysis.corpus.streams, analysis.lessons, strict=True)):
+        duration = one.duration / SECOND if analysis.corpus.kind != "list" else None
+        kind = one.s_t.lesson_type if one.s_t else None
+        row = [stream.name, stream.group or None, duration, one.events.sum(), kind]
+        lessons.append(row + [measure.values[at] for measure in found])
+    means: Table = [["measure", "mean of lessons", "95% from", "95% to"]]
+    for title, estimate in zip(titles, (mean(one.values) for one in found), strict=True):
+        means.append([title, estimate.value, estimate.low, estimate.high])
+    return {"Lessons": lessons, "Means": means}
+
+
+def _comparison(comparison: Comparison) -> Table:
+    header = [
+        "measure",
+        "unit",
+        *comparison.sets,
+        "difference",
+        "95% from",
+        "95% to",
+        "p",
+        "Holm p",
+    ]
+    rows: Table = [header]
+    for one in comparison.contrasts:
+        change = one.difference
+        means = [one.measure.name, one.measure.unit or None, one.first, one.second]
+        rows.append([*means, change.value, change.low, change.high, change.p, one.p_holm])
+    return rows
