@@ -37,6 +37,7 @@ class DetectorConfig(Section):
 
     seed: NonNegativeInt = 0
     start: str | None = Field(None, description="a run whose weights to tune")
+    export: bool = Field(True, description="end with an ONNX export, which is faster on a CPU")
     data: DataConfig = DataConfig()
     model: NetworkConfig = NetworkConfig()
     augment: AugmentConfig = AugmentConfig()

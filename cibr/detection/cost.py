@@ -12,7 +12,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from cibr.detection.data.scaling import canvas_size, scaled_size
-from cibr.detection.network.model import merge
 from cibr.detection.trained import TrainedDetector
 
 REPEATS = 15
@@ -22,8 +21,7 @@ def measure_cost(detector: TrainedDetector, picture: np.ndarray) -> dict[str, An
     """The cost of one picture. The latency includes scaling and non-maximum suppression."""
     size = picture.shape[1], picture.shape[0]
     width, height = canvas_size(scaled_size(size, detector.config.data.image_size))
-    runtime = detector.runtime
-    network = merge(detector.network).to(runtime.device, runtime.dtype)
+    runtime, network = detector.runtime, detector.deployed
     canvas = torch.zeros(1, height, width, 3, dtype=torch.uint8, device=runtime.device)
     # The counter does not see inside the processor's fused attention.
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
@@ -35,6 +33,7 @@ def measure_cost(detector: TrainedDetector, picture: np.ndarray) -> dict[str, An
     return {
         "input": [width, height],
         "device": str(runtime.device),
+        "engine": "onnxruntime" if detector.exported else "torch",
         "dtype": str(runtime.dtype).removeprefix("torch."),
         "threads": torch.get_num_threads(),
         "parameters": sum(p.numel() for p in detector.network.parameters()),

@@ -9,11 +9,15 @@ from cibr.detection.config import DetectorConfig
 from cibr.detection.data.datasets import read_dataset
 from cibr.detection.data.records import Dataset, LabelledPicture, within_picture
 from cibr.detection.evaluation import write_evaluation
+from cibr.detection.export import write_onnx
+from cibr.detection.sessions import ONNX
 from cibr.detection.task import DetectionTask
 from cibr.detection.trained import TrainedDetector
 from cibr.engine.loop import fit
 from cibr.engine.run_folder import CHECKPOINT, METRICS, open_run, write_history
+from cibr.errors import InputError
 from cibr.files import write_json
+from cibr.progress import notice
 from cibr.structures.detections import Detections
 
 
@@ -55,11 +59,20 @@ def _train(config: DetectorConfig, dataset: Dataset, out: Path, resume: bool) ->
         if (out / METRICS).exists():
             return TrainedDetector.load(out, task.runtime)
         history = fit(task, config.train, config.seed, out / CHECKPOINT)
-        detector = task.detector(task.model)
-        detector.save(out)
         write_history(out, history)
+        _save(task.detector(task.model), out)
+        detector = TrainedDetector.load(out, task.runtime)  # What is evaluated is what is deployed.
         if dataset.splits.get("val"):
             write_evaluation(detector, dataset, "val", out)
         else:
             write_json(out / METRICS, {"format": 1, "split": None})
         return detector
+
+
+def _save(detector: TrainedDetector, out: Path) -> None:
+    detector.save(out)
+    if detector.config.export:
+        try:
+            write_onnx(detector, out / ONNX)
+        except InputError as error:
+            notice(f"{error} PyTorch will run it.")

@@ -12,7 +12,7 @@ from cibr.detection.network.aspn import ASPN
 from cibr.detection.network.attention import ATTENTION
 from cibr.detection.network.backbones import BACKBONES, TimmBackbone
 from cibr.detection.network.blocks import Family
-from cibr.detection.network.head import Head, Outputs
+from cibr.detection.network.head import Head, Outputs, decode
 from cibr.detection.network.pan import PAN
 from cibr.errors import suggest
 
@@ -72,6 +72,20 @@ class Network(nn.Module):
         """Look at (batch, height, width, 3) RGB bytes, whose sides are multiples of 32."""
         x = pictures.permute(0, 3, 1, 2).to(next(self.head.parameters()).dtype) / 255
         return self.head(self.neck(self.backbone(x)))
+
+
+class Deployed(nn.Module):
+    """A trained network as it is run and exported: merged, with its outputs decoded."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = merge(network)
+        self.eval()
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """(batch, anchors, 4) corners in pixels, and (batch, anchors, classes) scores."""
+        sides, logits, anchors = self.network(pictures)
+        return decode(sides, anchors), logits.float().sigmoid()
 
 
 @torch.no_grad()

@@ -1,0 +1,50 @@
+"""An exported network, run by ONNX Runtime: the fastest way to detect on a processor."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from cibr.errors import InputError
+
+ONNX = "model.onnx"
+INPUT, OUTPUTS = "pictures", ["boxes", "scores"]
+
+
+class ExportedNetwork:
+    """The ONNX file at `path`, which must give the outputs of the float32 `deployed` network."""
+
+    def __init__(self, path: Path, deployed: nn.Module) -> None:
+        self.model = path.read_bytes()
+        self.sessions: dict[int, Any] = {}
+        probe = np.random.default_rng(0).integers(256, size=(1, 96, 160, 3), dtype=np.uint8)
+        boxes, scores = (output.numpy() for output in deployed(torch.from_numpy(probe)))
+        try:
+            own_boxes, own_scores = self(probe, threads=1)
+            np.testing.assert_allclose(own_boxes, boxes, atol=0.1)
+            np.testing.assert_allclose(own_scores, scores, rtol=0.01, atol=1e-6)
+        except Exception as error:  # ONNX Runtime's errors share no other base class.
+            raise InputError(
+                f"{path}: is damaged, or does not give the outputs of the weights. Delete it."
+            ) from error
+
+    def __call__(self, pictures: np.ndarray, threads: int) -> list[np.ndarray]:
+        """The boxes and scores of a batch. Several threads may call this at once."""
+        if threads not in self.sessions:
+            self.sessions[threads] = _session(self.model, threads)
+        return self.sessions[threads].run(OUTPUTS, {INPUT: pictures})
+
+
+def _session(model: bytes, threads: int) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and is read on import.
+    onnxruntime = import_module("onnxruntime")
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle between calls.
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
