@@ -43,7 +43,8 @@ def detection_losses(
     classes = F.binary_cross_entropy_with_logits(
         outputs.logits.float(), wanted, weights, reduction="sum"
     )
-    box = complete_box_iou_loss(decode(sides, anchors), boxes)
+    least = boxes.new_tensor([0, 0, 1e-3, 1e-3])  # A box of no size has no aspect ratio.
+    box = complete_box_iou_loss(decode(sides, anchors) + least, boxes)
     distribution = _distribution_loss(sides, anchors, boxes)
 
     scale = len(outputs.logits) / quality.sum().clamp(min=1)

@@ -14,6 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from cibr.detection.data.records import LabelledPicture
 from cibr.detection.suppression import suppress
 from cibr.detection.trained import NMS_IOU
+from cibr.structures.boxes import iou
 from cibr.structures.detections import Detections
 
 LOWEST_SCORE = 0.001
@@ -95,8 +96,8 @@ def confusion(
     for picture, every in zip(pictures, found, strict=True):
         detections = suppress(every[every.scores >= threshold], NMS_IOU, across_classes=True)
         truth, free = picture.truth, np.ones(len(picture.truth), bool)
-        in_crowd = (_overlaps(detections, picture.crowds, covered=True) >= 0.5).any(axis=1)
-        for index, ious in enumerate(_overlaps(detections, truth)):
+        in_crowd = (_covered(detections, picture.crowds) >= 0.5).any(axis=1)
+        for index, ious in enumerate(iou(detections.boxes, truth.boxes)):
             if (ious * free).max(initial=0) >= 0.5:
                 match = (ious * free).argmax()
                 free[match] = False
@@ -115,8 +116,8 @@ def is_small(found: Detections, truth: Detections) -> np.ndarray:
 def is_occluded(found: Detections, truth: Detections) -> np.ndarray:
     """Which boxes are partly covered by a true one that is lower, and so nearer the camera."""
     centres = [boxes[:, 1::2].mean(axis=1) for boxes in (found.boxes, truth.boxes)]
-    nearer = (centres[1] > centres[0][:, None]) & (_overlaps(found, truth) < 0.5)
-    return ((_overlaps(found, truth, covered=True) >= OCCLUDED_SHARE) & nearer).any(axis=1)
+    nearer = (centres[1] > centres[0][:, None]) & (iou(found.boxes, truth.boxes) < 0.5)
+    return ((_covered(found, truth) >= OCCLUDED_SHARE) & nearer).any(axis=1)
 
 
 def coco_boxes(found: Detections) -> np.ndarray:
@@ -125,9 +126,9 @@ def coco_boxes(found: Detections) -> np.ndarray:
     return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
 
 
-def _overlaps(a: Detections, b: Detections, covered: bool = False) -> np.ndarray:
-    """The IoU of each pair, or the share of each of `a` that each of `b` covers."""
-    pairs = mask.iou(coco_boxes(a), coco_boxes(b), [covered] * len(b))
+def _covered(a: Detections, b: Detections) -> np.ndarray:
+    """The share of each of `a` that each of `b` covers."""
+    pairs = mask.iou(coco_boxes(a), coco_boxes(b), [True] * len(b))
     return np.reshape(pairs, (len(a), len(b)))
 
 

@@ -56,7 +56,7 @@ def read_yolo(path: Path) -> Dataset:
 
 
 def _line(path: Path, text: str, key: str) -> str:
-    before = re.split(rf"(?m)^\W*{key}\W*:", text)[0]
+    before = re.split(rf"(?m)^[ '\"]*{key}[ '\"]*:", text)[0]
     return f"{path}, line {len(before.splitlines()) + 1}"
 
 

@@ -53,7 +53,7 @@ class Level(nn.Module):
         )
         self.mix_blocks = nn.Conv2d(width, width, 1, groups=BLOCKS, bias=False)
         self.mix_all = nn.Conv2d(width, width, 1, bias=False)
-        self.finish = nn.Sequential(nn.BatchNorm2d(width), nn.SiLU(inplace=True))
+        self.finish = nn.Sequential(nn.BatchNorm2d(width), nn.SiLU())
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
         aligned = [align(x) for align, x in zip(self.align, features, strict=True)]

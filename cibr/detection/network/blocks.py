@@ -31,14 +31,14 @@ class Conv(nn.Sequential):
             if groups == inputs and kernel > 3
             else nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False),
             nn.BatchNorm2d(outputs),
-            *([] if linear else [nn.SiLU(inplace=True)]),
+            *([] if linear else [nn.SiLU()]),
         )
 
     def merged(self) -> nn.Module:
         """The same function, with the normalisation folded into the convolution."""
         convolution, norm, *activation = self
         fused = fuse_conv_bn_eval(convolution, norm)  # type: ignore[type-var, arg-type]
-        return nn.Sequential(fused, *activation) if activation else fused
+        return nn.Sequential(fused, nn.SiLU(inplace=True)) if activation else fused
 
 
 class Residual(nn.Sequential):

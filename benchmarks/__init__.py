@@ -1,0 +1,1 @@
+"""cibr beside the tools that people would use instead. Run `python tools/benchmark.py`."""

@@ -1,0 +1,1 @@
+"""Functions that run in the peers' environment, and so import nothing of cibr."""

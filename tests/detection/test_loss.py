@@ -1,0 +1,73 @@
+import pytest
+import torch
+from torchvision.ops import box_iou
+
+from cibr.detection.assigner import IOU_POWER, SCORE_POWER, TOP, Targets, assign
+from cibr.detection.loss import LossConfig, class_weights, detection_losses
+from cibr.detection.network.head import BINS, Outputs, decode
+
+CELLS = torch.cartesian_prod(torch.arange(12.0), torch.arange(12.0)) * 8 + 4
+ANCHORS = torch.cat([CELLS, torch.full((144, 1), 8.0)], dim=1)
+
+
+def random_outputs():
+    sides = torch.randn(2, 144, 4, BINS) - 0.5 * torch.arange(BINS)
+    return Outputs(sides.requires_grad_(), torch.randn(2, 144, 3, requires_grad=True), ANCHORS)
+
+
+def targets_of(pictures, boxes, classes):
+    long = (torch.tensor(x, dtype=torch.long) for x in (pictures, classes))
+    return Targets(next(long), torch.as_tensor(boxes).float().reshape(-1, 4), next(long))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_assignment_equals_a_plain_loop_over_the_boxes(seed):
+    torch.manual_seed(seed)
+    outputs, corners = random_outputs(), torch.rand(8, 2) * 50
+    boxes = torch.cat([corners, corners + 12 + torch.rand(8, 2) * 30], dim=1)
+    targets = targets_of([0, 1] * 4, boxes, [0, 1, 2, 0] * 2)
+    claims = {}
+    for index, (picture, box, label) in enumerate(zip(*targets, strict=True)):
+        iou = box_iou(box[None], decode(outputs.sides[picture], ANCHORS))[0]
+        alignment = outputs.logits[picture, :, label].sigmoid() ** SCORE_POWER * iou**IOU_POWER
+        inside = ((box[:2] <= CELLS) & (box[2:] >= CELLS)).all(1).nonzero()[:, 0].tolist()
+        for anchor in sorted(inside, key=lambda a: -alignment[a])[:TOP]:
+            claim = (iou[anchor].item(), alignment[anchor].item(), index, anchor)
+            claims.setdefault((int(picture), anchor), []).append(claim)
+    won = [max(rivals) for rivals in claims.values()]
+    assert any(len(rivals) > 1 for rivals in claims.values())
+    expected = {}
+    for _, alignment, index, anchor in won:
+        best_iou, best_alignment = (max(c[i] for c in won if c[2] == index) for i in (0, 1))
+        expected[index, anchor] = best_iou * alignment / best_alignment
+    rows = zip(*(column.tolist() for column in assign(outputs, targets)), strict=True)
+    assert {(t, a): score for t, a, score in rows} == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_box_between_the_anchors_still_gets_one():
+    assert len(assign(random_outputs(), targets_of([0], [[5, 5, 7, 7]], [0])).anchors) == 1
+
+
+def test_with_no_boxes_only_the_scores_are_pushed_down():
+    outputs = random_outputs()
+    losses = detection_losses(outputs, targets_of([], [], []), torch.ones(3), LossConfig())
+    sum(losses.values()).backward()
+    assert losses["box"] == losses["distribution"] == 0
+    assert (outputs.logits.grad > 0).all()
+
+
+def test_a_perfect_prediction_costs_nothing():
+    sides, logits = torch.zeros(1, 144, 4, BINS), torch.full((1, 144, 3), -30.0)
+    sides[..., 0] = 50
+    sides[0, 13, :, 1], logits[0, 13, 2] = 100, 30  # The anchor at (12, 12).
+    targets = targets_of([0], [[4, 4, 20, 20]], [2])
+    losses = detection_losses(Outputs(sides, logits, ANCHORS), targets, torch.ones(3), LossConfig())
+    assert sum(losses.values()) < 0.01
+
+
+def test_rare_classes_weigh_more_and_the_average_box_weighs_one():
+    counts = torch.tensor([900.0, 100, 0])
+    weights = class_weights(counts, 0.5)
+    assert (weights / weights[0]).tolist() == pytest.approx([1, 3, 10])
+    assert (weights * counts).sum().item() == pytest.approx(1000)
+    assert class_weights(counts, 0).tolist() == [1, 1, 1]
