@@ -57,6 +57,6 @@ class Peers:
         if not any(scripts.glob("yolo*")):
             notice(f"Installing the peers in {self.folder}")
             subprocess.run([sys.executable, "-m", "venv", self.folder], check=True)
-            install = [scripts / "python", "-m", "pip", "install", "-qr", REQUIREMENTS]
-            subprocess.run(install, check=True)
+            install = ["-m", "pip", "install", "-qr", str(REQUIREMENTS)]
+            subprocess.run([scripts / "python", *install], check=True)
         return scripts / "python"

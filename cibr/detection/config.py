@@ -18,13 +18,18 @@ class DataConfig(Section):
     """Where the labelled pictures are, and the size at which the network sees them."""
 
     root: list[str] = Field(
-        [], description="one dataset, or several to join; with none, the simulated classroom"
+        default=[],
+        description="one dataset, or several to join; with none, the simulated classroom",
     )
     image_size: int = Field(
-        640, ge=MIN_IMAGE_SIZE, le=MAX_IMAGE_SIZE, description="the longer side"
+        default=640, ge=MIN_IMAGE_SIZE, le=MAX_IMAGE_SIZE, description="the longer side"
     )
-    square: bool = Field(False, description="train on squares, not in the pictures' own shape")
-    cache: NonNegativeInt = Field(2048, description="megabytes of scaled pictures kept in memory")
+    square: bool = Field(
+        default=False, description="train on squares, not in the pictures' own shape"
+    )
+    cache: NonNegativeInt = Field(
+        default=2048, description="megabytes of scaled pictures kept in memory"
+    )
 
     @field_validator("root", mode="before")
     @classmethod
@@ -36,8 +41,10 @@ class DetectorConfig(Section):
     """One detection experiment."""
 
     seed: NonNegativeInt = 0
-    start: str | None = Field(None, description="a run whose weights to tune")
-    export: bool = Field(True, description="end with an ONNX export, which is faster on a CPU")
+    start: str | None = Field(default=None, description="a run whose weights to tune")
+    export: bool = Field(
+        default=True, description="end with an ONNX export, which is faster on a CPU"
+    )
     data: DataConfig = DataConfig()
     model: NetworkConfig = NetworkConfig()
     augment: AugmentConfig = AugmentConfig()

@@ -20,7 +20,10 @@ class LossConfig(Section):
     classes: NonNegativeFloat = 0.5
     distribution: NonNegativeFloat = 1.5
     class_balance: float = Field(
-        0.25, ge=0, le=1, description="a class weighs its frequency to minus this power; 0 is off"
+        default=0.25,
+        ge=0,
+        le=1,
+        description="a class weighs its frequency to minus this power; 0 is off",
     )
 
 

@@ -96,7 +96,7 @@ def confusion(
     for picture, every in zip(pictures, found, strict=True):
         detections = suppress(every[every.scores >= threshold], NMS_IOU, across_classes=True)
         truth, free = picture.truth, np.ones(len(picture.truth), bool)
-        in_crowd = (_covered(detections, picture.crowds) >= 0.5).any(axis=1)
+        in_crowd = _covered(detections, picture.crowds).max(axis=1, initial=0) >= 0.5
         for index, ious in enumerate(iou(detections.boxes, truth.boxes)):
             if (ious * free).max(initial=0) >= 0.5:
                 match = (ious * free).argmax()

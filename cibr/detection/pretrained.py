@@ -12,6 +12,7 @@ from transformers.utils import logging
 from cibr.detection.suppression import suppress
 from cibr.engine.runtime import Runtime
 from cibr.errors import InputError, suggest
+from cibr.structures.boxes import have_area
 from cibr.structures.detections import Detections
 
 DUPLICATE_IOU = 0.7
@@ -70,7 +71,7 @@ class PretrainedDetector:
         boxes, scores, labels = (result[k].cpu().numpy() for k in ("boxes", "scores", "labels"))
         boxes = boxes.clip(0, np.array([width, height] * 2, np.float32))
         found = Detections(boxes, scores, np.searchsorted(self.category_ids, labels))
-        wanted = np.isin(labels, self.category_ids) & (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+        wanted = np.isin(labels, self.category_ids) & have_area(boxes)
         return suppress(found[wanted], DUPLICATE_IOU)
 
 

@@ -20,6 +20,7 @@ from cibr.engine.run_folder import CONFIG, WEIGHTS, require_run
 from cibr.engine.runtime import Runtime
 from cibr.engine.weights import load_tensors, restore, save_tensors
 from cibr.errors import InputError
+from cibr.structures.boxes import have_area
 from cibr.structures.detections import Detections
 
 BATCH_SIZE = 8
@@ -112,7 +113,7 @@ class TrainedDetector:
     def _select(self, boxes: np.ndarray, scores: np.ndarray) -> Detections:
         anchors, classes = np.nonzero(scores >= self.threshold)
         found = Detections(boxes[anchors], scores[anchors, classes], classes)
-        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]
+        found = found[have_area(found.boxes)]
         if len(found) > MAX_CANDIDATES:
             found = found[np.argpartition(-found.scores, MAX_CANDIDATES)[:MAX_CANDIDATES]]
         return suppress(found, NMS_IOU, across_classes=not self.every_class)

@@ -22,7 +22,7 @@ def draw_precision_recall(curves: np.ndarray, names: Sequence[str], path: Path) 
     figure = Figure(figsize=(WIDTH, 4), layout="constrained")
     axes = figure.subplots()
     recall = np.linspace(0, 1, len(curves))
-    present = np.flatnonzero(~np.isnan(curves[0]))
+    present = np.flatnonzero(~np.isnan(curves[0])).tolist()
     lines, labels = [], []
     for place, index in enumerate(present):
         line = axes.plot(recall, curves[:, index], "-" if place < len(PALETTE) else "--", lw=1)

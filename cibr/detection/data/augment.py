@@ -21,9 +21,11 @@ class AugmentConfig(Section):
 
     mosaic: Share = 1.0
     mixup: Share = 0.1
-    calm_end: Share = Field(0.1, description="the last share of epochs, without mosaic or MixUp")
+    calm_end: Share = Field(
+        default=0.1, description="the last share of epochs, without mosaic or MixUp"
+    )
     flip: Share = 0.5
-    scale: float = Field(0.5, ge=0, lt=1, description="pictures are scaled by 1 ± this")
+    scale: float = Field(default=0.5, ge=0, lt=1, description="pictures are scaled by 1 ± this")
     shift: Share = 0.1
     hue: Share = 0.015
     saturation: Share = 0.7

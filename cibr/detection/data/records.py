@@ -8,6 +8,7 @@ import numpy as np
 
 from cibr.data.images import read_image
 from cibr.progress import notice
+from cibr.structures.boxes import have_area
 from cibr.structures.detections import Detections
 
 SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
@@ -52,8 +53,8 @@ def true_boxes(boxes: Sequence | np.ndarray, classes: Sequence[int] | np.ndarray
 def within_picture(truth: Detections, size: tuple[int, int], places: Sequence[str]) -> Detections:
     """Boxes cut to the picture. One with no area is left out, and named by its place in a file."""
     boxes = truth.boxes.clip(0, np.array(size * 2, np.float32))
-    has_area = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
-    for index in np.flatnonzero(~has_area):
+    has_area = have_area(boxes)
+    for index in np.flatnonzero(~has_area).tolist():
         notice(f"{places[index]}: the box has no area inside the picture, and is left out.")
     return true_boxes(boxes, truth.classes)[has_area]
 

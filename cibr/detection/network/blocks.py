@@ -106,7 +106,8 @@ class PositionAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         values = self.values(x)
-        attended = attend(*self.queries_keys(x).chunk(2, dim=1), values, self.heads)
+        queries, keys = self.queries_keys(x).chunk(2, dim=1)
+        attended = attend(queries, keys, values, self.heads)
         return self.project(attended + self.position(values))
 
 

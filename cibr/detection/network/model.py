@@ -23,11 +23,17 @@ class NetworkConfig(Section):
     """The parts of a detector. The defaults are the plain YOLO11n."""
 
     size: Literal["n", "s"] = "n"
-    backbone: str = Field("yolo11", description="yolo11, yolov8, vanillanet or a timm model")
-    pretrained: bool = Field(True, description="whether a timm backbone starts from its weights")
+    backbone: str = Field(
+        default="yolo11", description="yolo11, yolov8, vanillanet or a timm model"
+    )
+    pretrained: bool = Field(
+        default=True, description="whether a timm backbone starts from its weights"
+    )
     neck: Literal["pan", "aspn"] = "pan"
     aspn_branches: Literal["depthwise", "dense"] = "depthwise"
-    family: Family = Field("yolo11", description="whose blocks the PAN and the head are made of")
+    family: Family = Field(
+        default="yolo11", description="whose blocks the PAN and the head are made of"
+    )
     attention: str = "none"
     attention_at: Literal["backbone", "neck"] = "backbone"
 
@@ -104,4 +110,4 @@ def merge(network: nn.Module) -> nn.Module:
 
 def lay_out(network: nn.Module) -> nn.Module:
     """Store weights channels-last, the order in which convolutions run fastest."""
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)
