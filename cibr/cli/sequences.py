@@ -18,7 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reading_arguments(parser)
     add = parser.add_argument_group("statistics").add_argument
     add("--lag", type=_lag, default=1, help="how many events ahead to look (default: 1)")
-    add("--keep-repeats", action="store_true", help="let a code follow itself")
+    add(
+        "--repeats",
+        choices=("keep", "merge"),
+        help="whether a code can follow itself (default: merge intervals, keep events)",
+    )
     add("--st-interval", type=_time, default="30", metavar="TIME", help="for S-T (default: 30)")
     add("--export", choices=("csv", "xlsx", "eaf", "vtt"), help="also write each lesson so")
     add = parser.add_argument_group("comparing two sets of lessons").add_argument
@@ -83,7 +87,7 @@ def run(args: Namespace) -> None:
         tiers=args.tier,
         scheme=args.scheme,
         reading=Reading(args.length, args.lesson_column, args.compare_by, args.codes_from),
-        method=Method(args.lag, args.keep_repeats, args.st_interval),
+        method=Method(args.lag, {"keep": True, "merge": False}.get(args.repeats), args.st_interval),
         versus=args.versus,
         sets=args.sets and tuple(args.sets),
         paired=args.paired,

@@ -1,6 +1,7 @@
 """One-file HTML pages that work offline and print well, and the figures in them."""
 
 import base64
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,11 +62,9 @@ def _templates() -> Environment:
         loader=PackageLoader("cibr.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     templates.filters.update(clock=clock, count_of=count, number=number, percent=percent)
-    templates.globals.update(version=__version__, zip=zip)
+    templates.globals.update(version=__version__)
     return templates
 
 
@@ -77,6 +76,8 @@ def write_page(path: Path, template: str, **content: Any) -> None:
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
     """Yield a hidden folder whose files move to `out` only once all of them are written."""
+    for leftover in out.glob(".staged-*"):  # Of a command that was killed.
+        shutil.rmtree(leftover)
     with TemporaryDirectory(prefix=".staged-", dir=out) as folder:
         yield Path(folder)
         for path in sorted(Path(folder).iterdir()):

@@ -8,15 +8,14 @@ import numpy as np
 
 from cibr.report import matrices
 from cibr.report.charts import draw_comparison, draw_s_t
+from cibr.report.flanders import fias_section
 from cibr.report.page import save_figure
 from cibr.report.summary import summarise
 from cibr.report.timelines import MAX_STRIPS, draw_timeline
 from cibr.report.transitions import MAX_ARROWS, draw_transitions
-from cibr.report.words import clock, length, number, percent
+from cibr.report.words import clock, number, percent
 from cibr.sequences.comparison import Comparison, Estimate, mean, measures
-from cibr.sequences.fias import RATIOS
-from cibr.sequences.results import fias_cells, lesson_types
-from cibr.sequences.scheme import SILENCE, built_in
+from cibr.sequences.results import lesson_types
 from cibr.sequences.statistics import Analysis
 from cibr.structures.timeline import SECOND
 
@@ -53,7 +52,11 @@ def sequence_sections(
         "yules_q": matrices.fractions(lag.yules_q, *names),
         "sparse": int((lag.expected[~np.isnan(lag.adjusted_residual)] < 5).sum()),
         "tested": int((~np.isnan(lag.adjusted_residual)).sum()),
-        "fias": _fias(analysis) if analysis.pooled.fias_matrix is not None else None,
+        "chains": [
+            [" → ".join(map(corpus.name, one.codes)), f"{one.times:,}", *[one.lessons] * many]
+            for one in analysis.chains
+        ],
+        "fias": fias_section(analysis) if analysis.pooled.fias_matrix is not None else None,
         "types": lesson_types(analysis),
         "lessons": _lessons(analysis) if many else None,
         "comparison": comparison,
@@ -61,10 +64,13 @@ def sequence_sections(
     }
 
 
-def _interval(estimate: Estimate, places: int) -> str:
+def _interval(
+    estimate: Estimate, places: int, bounds: tuple[float, float] = (-np.inf, np.inf)
+) -> str:
     if np.isnan(estimate.low):
         return "undefined"
-    return f"{number(estimate.low, places)} to {number(estimate.high, places)}"
+    low, high = np.clip([estimate.low, estimate.high], *bounds)
+    return f"{number(low, places)} to {number(high, places)}"
 
 
 def _codes(analysis: Analysis) -> tuple[list[str], Rows]:
@@ -79,58 +85,15 @@ def _codes(analysis: Analysis) -> tuple[list[str], Rows]:
         columns["Time"] = [clock(value) for value in seconds]
         columns["Seconds"] = [number(value, 1 if (seconds % 1).any() else 0) for value in seconds]
         means = seconds / np.where(pooled.events, pooled.events, np.nan)
-        columns["Mean length, s"] = [number(value, 1) for value in means]
+        columns["Mean, s"] = [number(value, 1) for value in means]
     if analysis.timed and pooled.points:
         columns["Point events"] = [f"{pooled.points[code]:,}" for code in corpus.codes]
     if len(analysis.lessons) > 1:
         shares = [mean(one.values) for one in measures(analysis) if one.family == "share"]
-        columns["Mean lesson, % (95% interval)"] = [
-            f"{number(one.value, 1)} ({_interval(one, 1)})" for one in shares
+        columns["Mean lesson, %"] = [
+            f"{number(one.value, 1)} ({_interval(one, 1, (0, 100))})" for one in shares
         ]
     return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
-
-
-def _fias(analysis: Analysis) -> dict[str, Any]:
-    corpus, pooled = analysis.corpus, analysis.pooled
-    scheme = corpus.scheme
-    assert scheme is not None
-    names = [[code.code, code.name] for code in built_in()["flanders"].codes]
-    if scheme.lumps_acceptance:
-        names[2] = ["1-3", "accepts or praises"]
-    if not scheme.is_flanders:
-        names[9][1] = "all else"
-    cells = fias_cells(analysis).astype(float)
-    told = np.flatnonzero(~np.isnan(cells.diagonal()))
-    untold = set(range(4 if scheme.lumps_acceptance else 1, 11)) - scheme.categories
-    rows = []
-    for key, ratio in RATIOS.items():
-        value, unit = pooled.fias_ratios.get(key), "%" if ratio.scale == 100 else ""
-        text = number(value, 1 if unit else 2) + (unit if value is not None else "")
-        name = "Category 10" if key == "silence" and not scheme.is_flanders else ratio.name
-        norm = [f"{ratio.norm}%" if ratio.norm else ""] if scheme.is_flanders else []
-        rows.append(
-            [name, text if key in pooled.fias_ratios else "unavailable", *norm, ratio.formula]
-        )
-    sources: dict[int, dict[str, int]] = {n: {} for n in range(11)}
-    for one in (one for stream in corpus.streams for one in stream.intervals):
-        times = sources[scheme.category(one) or SILENCE]
-        times[one.code] = times.get(one.code, 0) + one.length
-    tens = {corpus.name(code): time for code, time in sources[SILENCE].items()}
-    tens["time with no code"] = pooled.observed - int(pooled.time.sum())
-    mapping = [f"{', '.join(codes)} as {names[n - 1][0]}" for n, codes in sources.items() if codes]
-    return {
-        "approximate": not scheme.is_flanders,
-        "total": int(np.nansum(cells)),
-        "matrix": matrices.counts(
-            cells[np.ix_(told, told)],
-            [names[n][0] for n in told],
-            [" ".join(names[n]) for n in told],
-        ),
-        "untold": sorted(untold),
-        "ratios": rows,
-        "mapping": mapping,
-        "tens": [f"{name} ({length(time / SECOND)})" for name, time in tens.items() if time],
-    }
 
 
 def _lessons(analysis: Analysis) -> tuple[list[str], Rows]:

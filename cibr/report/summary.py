@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cibr.report.transitions import RARE
 from cibr.report.words import count, length, listed, number, percent
 from cibr.sequences.comparison import Comparison
 from cibr.sequences.results import lesson_types
@@ -22,8 +23,9 @@ def summarise(analysis: Analysis, comparison: Comparison | None = None) -> list[
         [_extent(analysis), _shares(analysis)],
         [_talk(analysis), _lesson_type(analysis)],
         [_order(analysis), _chain(analysis)],
-        [_contrast(comparison)] if comparison else [],
     ]
+    if comparison:
+        paragraphs.insert(1, [_contrast(comparison)])
     return [" ".join(filter(None, sentences)) for sentences in paragraphs if any(sentences)]
 
 
@@ -52,7 +54,7 @@ def _shares(analysis: Analysis) -> str:
     others = [f"{_quoted(analysis, at)} {percent(shares[at])}" for at in rest]
     text = f"The code {listed([text, *others])}."
     if analysis.timed and (uncoded := 1 - shares.sum()) >= 0.05:
-        text += f" Another {percent(uncoded)} has no code."
+        text += f" Of that time, {percent(uncoded)} has no code."
     return text
 
 
@@ -61,7 +63,8 @@ def _talk(analysis: Analysis) -> str:
     teacher, pupils = ratios.get("teacher_talk"), ratios.get("pupil_talk")
     if teacher is None or pupils is None or scheme is None:
         return ""
-    about, aside = ("", "") if scheme.is_flanders else ("about ", ", not counting group work")
+    about = "" if scheme.is_flanders else "about "
+    aside = ", not counting group work" if scheme.name in ("behaviours", "fill-plus") else ""
     return (
         f"The teacher talks {about}{percent(teacher / 100)} of the time and the students "
         f"{percent(pupils / 100)}{aside}."
@@ -73,8 +76,8 @@ def _lesson_type(analysis: Analysis) -> str:
         return ""
     if len(analysis.lessons) == 1:
         return f"By S-T analysis this is {_TYPES[next(iter(types))]}."
-    counts = [count(n, f"{kind} lesson") for kind, n in types.items()]
-    return f"S-T analysis finds {listed(counts)}."
+    counts = [f"{n:,} as {kind}" for kind, n in types.items()]
+    return f"Of the lessons, S-T analysis classes {listed(counts)}."
 
 
 def _order(analysis: Analysis) -> str:
@@ -83,7 +86,7 @@ def _order(analysis: Analysis) -> str:
         return f"The order of the codes cannot be tested: {lag.untested}."
     if lag.p >= 0.05:
         return "Taken as a whole, the order of the codes cannot be told from chance."
-    pairs = [(i, j) for i, j in lag.significant() if i != j and lag.counts[i, j] > 2][:3]
+    pairs = [(i, j) for i, j in lag.significant() if i != j and lag.counts[i, j] > RARE][:3]
     when = "" if lag.lag == 1 else f", {lag.lag} events later,"
     links = [
         f"{_quoted(analysis, i)} {'to' if n else f'leads{when} to'} {_quoted(analysis, j)} "
@@ -109,7 +112,8 @@ def _contrast(comparison: Comparison) -> str:
         return (
             f"With one lesson in a set, no difference between {first} and {second} can be tested."
         )
-    clear = sorted((c for c in comparison.contrasts if c.p_holm < 0.05), key=lambda c: c.p_holm)
+    clear = [one for one in comparison.contrasts if one.p_holm < 0.05]
+    clear.sort(key=lambda one: (one.measure.family != "share", -abs(one.difference.value)))
     if not clear:
         return (
             f"No difference between {first} and {second} stands out from the variation among "

@@ -36,7 +36,8 @@ class _Canvas:
         self.unit, name = (60 * SECOND, "Minutes") if end > 180 * SECOND else (SECOND, "Seconds")
         if corpus.kind == "list":
             self.unit, name = SECOND, "Events"
-        self.thinnest = (end - start) / 1200  # So that a code of one second can be seen.
+        # Wide enough that a point event, or a code of one second, can be seen.
+        self.thinnest = max(end - start, SECOND) / (300 if corpus.kind == "points" else 1200)
         limits = start / self.unit, (max(end, start + SECOND) + self.thinnest) / self.unit
         self.axes.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6), xlabel=name)
         self.axes.set_yticks(range(len(rows)), [short(row) for row in rows])

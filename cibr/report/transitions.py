@@ -13,6 +13,7 @@ from cibr.sequences.corpus import Corpus
 from cibr.sequences.lag import Lag
 
 MAX_ARROWS = 24
+RARE = 2  # So few pairs are no pattern, whatever their z.
 _RADIUS = 0.085
 
 
@@ -50,9 +51,10 @@ def draw_transitions(corpus: Corpus, lag: Lag) -> Figure:
         path = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
         width = 0.7 + 2.3 * z / strongest
         style = f"-|>,head_length={4 + width},head_width={1.8 + width / 2}"
-        axes.add_artist(
-            FancyArrowPatch(path=path, arrowstyle=style, lw=width, color=MUTED, joinstyle="miter")
-        )
+        arrow = FancyArrowPatch(path=path, arrowstyle=style, color=MUTED, joinstyle="miter")
+        rare = lag.counts[earlier, later] <= RARE
+        arrow.set(linewidth=0.8 if rare else width, linestyle="--" if rare else "-")
+        axes.add_artist(arrow)
         taken.append(spot := _free_spot(points, taken))
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
         axes.text(*spot, f"{z:.1f}", size=8, ha="center", va="center", bbox=box)

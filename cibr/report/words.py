@@ -28,10 +28,12 @@ def number(value: float | None, places: int = 2, sign: str = "") -> str:
 
 
 def percent(share: float | None, places: int = 0) -> str:
-    """A fraction as a percentage. One too small to show is not called 0."""
+    """A fraction as a percentage. One too small to show is not called 0, nor nearly all 100."""
     if share is None or math.isnan(share):
         return UNDEFINED
     step = 10**-places
+    if 0 < 100 * (1 - share) < step / 2 and not math.isclose(share, 1):
+        return f">{100 - step:g}%"
     return f"<{step:g}%" if 0 < 100 * share < step / 2 else f"{number(100 * share, places)}%"
 
 

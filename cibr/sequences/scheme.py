@@ -14,7 +14,7 @@ from cibr.structures.timeline import UNOBSERVED, Interval
 SCHEMES = Path(__file__).parent / "schemes"
 SILENCE = 10
 IGNORED = 0  # The category of a code that counts as if it had not been coded.
-_CATEGORIES = {str(n): n for n in range(1, 11)} | {"1+2+3": 3, "1-3": 3, "ignore": IGNORED}
+_CATEGORIES = {str(n): n for n in range(1, 11)} | {"1+2+3": 3, "1 3": 3, "ignore": IGNORED}
 _ROLES = re.compile(
     r"(?:(?P<teacher>t|teacher|lecturer|instructor|教师|老师|师)"
     r"|(?P<student>s|ss|students?|pupils?|学生|生))(?![a-z]).*"
@@ -24,7 +24,8 @@ _ROLES = re.compile(
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """What spellings of one name share, whatever their case, width and spacing."""
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", unicodedata.normalize("NFKC", name).casefold())
+    plain = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", plain)
 
 
 @dataclass(frozen=True)
@@ -174,9 +175,9 @@ def _read(path: Path) -> Scheme:
 
 def _code(row: dict[str, str], where: str) -> Code:
     def category(column: str) -> int | None:
-        if (text := row.get(column, "").replace(" ", "").lower()) and text not in _CATEGORIES:
+        if (text := key(row.get(column, "").replace(" ", ""))) and text not in _CATEGORIES:
             raise InputError(
-                f"{where}: '{text}' is no FIAS category. Write 1 to 10, 1+2+3 or ignore."
+                f"{where}: '{row[column]}' is no FIAS category. Write 1 to 10, 1+2+3 or ignore."
             )
         return _CATEGORIES.get(text)
 

@@ -13,7 +13,7 @@ from cibr.sequences.lag import Lag, count_chains, count_pairs, entropy_rate, lag
 from cibr.sequences.stream import Stream
 from cibr.structures.timeline import SECOND
 
-CHAINS_KEPT = 10
+CHAINS_KEPT = 6
 K = TypeVar("K")
 
 
@@ -23,12 +23,12 @@ class Method:
 
     Attributes:
         lag: How many events after a code the following one is taken.
-        keep_repeats: Whether equal neighbours stay apart. With no lengths, they always do.
+        repeats: Whether equal neighbours stay apart. By default they do if codes have no length.
         s_t_step: Milliseconds between S-T samples.
     """
 
     lag: int = 1
-    keep_repeats: bool = False
+    repeats: bool | None = None
     s_t_step: int = 30 * SECOND
 
 
@@ -92,7 +92,7 @@ class Analysis:
 def analyse(corpus: Corpus, method: Method | None = None) -> Analysis:
     """Count inside each lesson, add the counts, and then compute the statistics."""
     method = method or Method()
-    repeats = method.keep_repeats or corpus.kind != "intervals"
+    repeats = corpus.kind != "intervals" if method.repeats is None else method.repeats
     unavailable = _unavailable(corpus)
     events = [stream.events(repeats) for stream in corpus.streams]
     lessons = [

@@ -68,9 +68,9 @@ def to_stream(timeline: Timeline, scheme: Scheme | None = None, points: bool = F
     lasting = [one for one in timeline.intervals if one.length]
     edges = {time for one in lasting for time in (one.start, one.end)}
     instants = [one for one in timeline.intervals if not one.length and one.code != UNOBSERVED]
-    # Between two intervals, a row with no length is an event that was too brief to time.
-    brief = [one for one in instants if points or one.start in edges]
-    loose = Counter(one.code for one in instants if points or one.start not in edges)
+    # Rows with no length that all lie between intervals are events that were too brief to time.
+    brief = instants if points or all(one.start in edges for one in instants) else []
+    loose = Counter(one.code for one in instants if points or not brief)
     rows = sum(one.code != UNOBSERVED for one in lasting) + len(brief) * (not points)
     if scheme and scheme.has_roles and all(i.actor or i.code == UNOBSERVED for i in lasting):
         lasting = _loudest(lasting, scheme)

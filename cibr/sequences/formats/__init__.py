@@ -39,6 +39,9 @@ def read_timelines(path: Path, reading: Reading | None = None) -> list[Timeline]
 
 def _finished(timeline: Timeline, reading: Reading) -> Timeline:
     intervals, notes = timeline.intervals, timeline.notes
+    # Coders in ELAN often make a tier for each code, and leave its annotations empty or at "0.".
+    worded = {one.tier for one in intervals if one.code not in ("", "0.")} | {""}
+    intervals = [one if one.tier in worded else replace(one, code=one.tier) for one in intervals]
     if reading.codes_from != "text":
         intervals = [
             one if one.code == UNOBSERVED else replace(one, code=getattr(one, reading.codes_from))
@@ -72,7 +75,7 @@ def write_timelines(timelines: Sequence[Timeline], path: Path) -> int:
     elif suffix not in (".eaf", ".vtt"):
         raise InputError(f"{path}: cannot write this format. Use .csv, .xlsx, .eaf or .vtt.")
     elif len(timelines) != 1 or not timelines[0].timed:
-        raise InputError(f"{path}: this format holds one lesson, with times. Use .csv or .xlsx.")
+        raise InputError(f"{path.name}: {suffix} holds one lesson, with times. Use csv or xlsx.")
     else:
         lasting = [interval for interval in timelines[0].intervals if interval.length]
         write = write_eaf if suffix == ".eaf" else write_vtt

@@ -65,7 +65,9 @@ def read_sheets(path: Path, fit: Callable[[list[str]], int]) -> list[Sheet]:
 
     def merit(delimiter: str) -> tuple[int, int]:
         rows = list(csv.reader((line[:5000] for line in lines[:HEAD_ROWS]), delimiter=delimiter))
-        return max(map(fit, rows), default=0), sum(len(row) > 1 for row in rows)
+        if best := max(map(fit, rows), default=0):
+            return best, delimiter == ","
+        return 0, sum(len(row) > 1 for row in rows)
 
     try:
         delimiter = max(("\t", ";", ",", "|"), key=merit)

@@ -12,7 +12,6 @@ from cibr.sequences.formats.cells import MAX_BYTES, tidy
 from cibr.sequences.formats.times import MAX_TIME, spell
 from cibr.structures.timeline import Interval, Timeline
 
-_FILLERS = {"", "0."}
 Span = tuple[int, int]
 
 
@@ -58,15 +57,13 @@ def _timeline(root: ElementTree.Element, path: Path) -> Timeline:
             annotation.attrib["ANNOTATION_ID"]: tidy(annotation.findtext("ANNOTATION_VALUE", ""))
             for annotation in tier.iterfind("ANNOTATION/*")
         }
-        unnamed = set(values.values()) <= _FILLERS
         for key, value in values.items():
             start, end = spans[key]
             place = f"tier '{name}' at {spell(start)}"
             if not 0 <= start <= end <= MAX_TIME:
                 cause = "before it starts" if end < start else "outside the limit of 24 hours"
                 raise InputError(f"{path}, {place}: ends {cause}. Correct it in ELAN.")
-            code = name if unnamed else value
-            intervals.append(Interval(start, end, code, name, actor=actor, place=place))
+            intervals.append(Interval(start, end, value, name, actor=actor, place=place))
     note = "Some annotations have no times of their own, and are spaced evenly between others."
     notes = (note,) if len(slots) > aligned else ()
     return Timeline(intervals, path.stem, origin=str(path), notes=notes)

@@ -46,6 +46,7 @@ class Spans:
     columns: Columns
     origin: str
     length: int | None
+    thousands: str
 
     @property
     def timed(self) -> bool:
@@ -82,7 +83,9 @@ class Spans:
 
     def _time(self, row: Record, what: str) -> int:
         unit = self.columns.units.get(what, SECOND)
-        return require_time(getattr(row, what), self._where(row), what, unit)
+        if ":" not in (text := getattr(row, what)):
+            text = text.replace(self.thousands, "")
+        return require_time(text, self._where(row), what, unit)
 
     def _where(self, row: Record) -> str:
         return f"{self.origin}, row {row.row}"

@@ -49,11 +49,12 @@ def write_vtt(timeline: Timeline, path: Path) -> None:
     """Write one tier as WebVTT, which a video player shows over the recording."""
     if len(timeline.tiers) > 1:
         raise InputError(
-            f"{path}: WebVTT holds one tier. Choose one with --tier: {', '.join(timeline.tiers)}."
+            f"{timeline.origin or path}: WebVTT holds one tier. Choose one with --tier: "
+            f"{', '.join(timeline.tiers)}."
         )
     cues = []
     for interval in timeline.intervals:
         code, actor = (html.escape(text, quote=False) for text in (interval.code, interval.actor))
-        text = f"<v {actor}>{code}" if actor else code
+        text = f"<v {actor.replace('--', '-&#45;')}>{code}" if actor else code
         cues.append(Caption(spell(interval.start), spell(interval.end), [text]))
     write_text(path, WebVTT(captions=cues).content)

@@ -8,9 +8,16 @@ from typing import Any
 
 from cibr.errors import InputError
 from cibr.sequences.formats.cells import Sheet, read_sheets, tidy
-from cibr.sequences.formats.columns import TIMES, Columns, find_columns, guess_columns, header_fit
+from cibr.sequences.formats.columns import TIMES, Columns, find_columns, header_fit
+from cibr.sequences.formats.headerless import guess_columns
 from cibr.sequences.formats.spans import Record, Spans
-from cibr.sequences.formats.times import HOUR, ExcelTime, parse_time, refuse_ambiguous
+from cibr.sequences.formats.times import (
+    HOUR,
+    ExcelTime,
+    parse_time,
+    refuse_excel_hours,
+    thousands_mark,
+)
 from cibr.structures.timeline import SECOND, Timeline
 
 _TOTALS = ("total", "totals", "sum", "合计", "总计")
@@ -63,15 +70,17 @@ def _lessons(sheet: Sheet, columns: Columns, reading: Reading, title: str) -> li
         if name:
             columns.choose(what, name, sheet.origin)
     records = _records(sheet, columns)
+    times = [(r.row, text) for r in records for text in (r.start, r.end, r.duration) if text]
     if columns.units.get("start") != HOUR:
-        times = [(r.row, text) for r in records for text in (r.start, r.end, r.duration) if text]
-        refuse_ambiguous(times, sheet.origin, sheet.delimiter)
+        refuse_excel_hours(times, sheet.origin)
     lessons: dict[tuple[str, str], list[Record]] = defaultdict(list)
     name = group = ""
     for record in records:  # A name is often typed once, or merged, over its lesson's rows.
         name, group = record.lesson or name, record.group or group
         lessons[name, group].append(record)
-    spans = Spans(columns, sheet.origin, reading.length)
+    spans = Spans(
+        columns, sheet.origin, reading.length, thousands_mark(times, sheet.origin, sheet.delimiter)
+    )
     return [
         Timeline(
             spans.intervals(rows),
@@ -101,7 +110,7 @@ def _records(sheet: Sheet, columns: Columns) -> list[Record]:
         modifiers = tuple(tidy(cells[at]) for at in columns.modifiers)
         record = Record(number, modifiers, **values)
         tiers = [(tier, code) for tier, at in columns.tiers.items() if (code := tidy(cells[at]))]
-        if _is_remark(record, bool(tiers), columns):
+        if _is_remark(record, cells[0], bool(tiers), columns):
             skipped.append(str(number))
         elif ends_in_data and "".join(cells[width:]).strip():
             raise InputError(
@@ -113,16 +122,22 @@ def _records(sheet: Sheet, columns: Columns) -> list[Record]:
         elif len(columns.tiers) < 2:
             records.append(record._replace(tier=next(iter(columns.tiers), record.tier)))
     if skipped:
-        columns.notes.append(f"Rows with no time and no code are left out: {_some(skipped)}.")
+        columns.notes.append(f"Totals and remarks are left out, in rows {_some(skipped)}.")
     return records
 
 
-def _is_remark(record: Record, has_code: bool, columns: Columns) -> bool:
-    if record.start.casefold().rstrip(":：") in _TOTALS:
+def _is_remark(record: Record, first_cell: str, has_code: bool, columns: Columns) -> bool:
+    coded = has_code or bool(record.code)
+    if _is_total(record.start) or (_is_total(first_cell) and not coded):
         return True
-    if record.code.casefold().rstrip(":：") in _TOTALS or not (record.code or has_code):
-        return bool(columns.index.keys() & set(TIMES)) and parse_time(record.start) is None
-    return False
+    if (coded and not _is_total(record.code)) or not columns.index.keys() & set(TIMES):
+        return False
+    gap = not coded and "start" not in columns.index and parse_time(record.duration) is not None
+    return not gap and parse_time(record.start) is None
+
+
+def _is_total(text: str) -> bool:
+    return tidy(text).casefold().rstrip(":：") in _TOTALS
 
 
 def _some(items: Sequence[str]) -> str:

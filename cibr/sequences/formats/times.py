@@ -14,7 +14,7 @@ MAX_TIME = 24 * HOUR
 SPELLINGS = "Write seconds (75.5), minutes and seconds (1:15), or 00:01:15.5."
 
 _NUMBER = r"(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)"
-_GROUPED = re.compile(r"\d{1,3}([ ,.'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([ '’])\d{3}(?:\1\d{3}){0,3}(?:[.,]\d+)?")
 _CLOCK = re.compile(
     r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ t])?"  # A date before a time of day.
     r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?) ?([ap]m)?"
@@ -90,8 +90,8 @@ def require_time(text: str, where: str, what: str, unit: int = SECOND) -> int:
     return time
 
 
-def refuse_ambiguous(times: Sequence[tuple[int, str]], origin: str, delimiter: str) -> None:
-    """Stop at times, given with their rows, that have two readings."""
+def refuse_excel_hours(times: Sequence[tuple[int, str]], origin: str) -> None:
+    """Stop at minutes and seconds that Excel has taken for hours and minutes."""
     cells = [(parse_time(text) or 0, text) for _, text in times if isinstance(text, ExcelTime)]
     first = min((time for time, _ in cells), default=0)
     late = [(time, text) for time, text in cells if time > first + 4 * HOUR]
@@ -107,12 +107,23 @@ def refuse_ambiguous(times: Sequence[tuple[int, str]], origin: str, delimiter: s
                 f"times as 0:{hours:02}:{minutes:02}, or as seconds. If hours are meant, add "
                 "(hh:mm) to the headers of the times."
             )
-    commas = [(row, text) for row, text in times if "," in text]
-    thousands = [(row, text) for row, text in commas if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)]
-    if commas and thousands == commas and delimiter != ";":
-        row, text = commas[0]
-        raise InputError(
-            f"{origin}, row {row}: '{text}' could be {text.replace(',', '')} or "
-            f"{text.replace(',', '.')}. Save the times without thousands separators, or with a "
-            "decimal point."
-        )
+
+
+def thousands_mark(times: Sequence[tuple[int, str]], origin: str, delimiter: str) -> str:
+    """The mark between thousands, where other times show that decimals have the other mark."""
+    numbers = [(row, text) for row, text in times if not text.isdigit() and ":" not in text]
+    for mark, decimal in (",.", ".,"):
+        marked = [(row, text) for row, text in numbers if mark in text]
+        grouped = re.compile(rf"[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d+)?")
+        if not marked or not all(grouped.fullmatch(text) for _, text in marked):
+            continue
+        if any(decimal in text for _, text in numbers):
+            return mark
+        if mark == "," and delimiter != ";":
+            row, text = marked[0]
+            raise InputError(
+                f"{origin}, row {row}: '{text}' could be {text.replace(',', '')} or "
+                f"{text.replace(',', '.')}. Save the times without thousands separators, or with "
+                "a decimal point."
+            )
+    return ""
