@@ -6,7 +6,7 @@ import numpy as np
 
 from cibr.report import matrices
 from cibr.report.words import length, number
-from cibr.sequences.fias import RATIOS
+from cibr.sequences.fias import RATIOS, title
 from cibr.sequences.results import fias_cells
 from cibr.sequences.scheme import SILENCE, built_in
 from cibr.sequences.statistics import Analysis
@@ -29,7 +29,7 @@ def fias_section(analysis: Analysis) -> dict[str, Any]:
     for key, ratio in RATIOS.items():
         value, unit = pooled.fias_ratios.get(key), "%" if ratio.scale == 100 else ""
         text = number(value, 1 if unit else 2) + (unit if value is not None else "")
-        name = "Category 10" if key == "silence" and not scheme.is_flanders else ratio.name
+        name = title(key, scheme)
         norm = [f"{ratio.norm}%" if ratio.norm else ""] if scheme.is_flanders else []
         rows.append(
             [name, text if key in pooled.fias_ratios else "unavailable", *norm, ratio.formula]

@@ -45,9 +45,15 @@ class _Canvas:
         self.axes.spines["left"].set_visible(False)
 
     def bars(self, bars: Sequence[Bar], colour: str, hatch: str = "", height: float = 0.72) -> None:
-        boxes = []
+        joined: list[Bar] = []  # Bars that touch are one, which bounds the size of the figure.
         for start, end, row in bars:
-            left, right = start / self.unit, max(end, start + self.thinnest) / self.unit
+            end = max(end, start + self.thinnest)
+            if joined and joined[-1][2] == row and start <= joined[-1][1]:
+                start = joined.pop()[0]
+            joined.append((start, end, row))
+        boxes = []
+        for start, end, row in joined:
+            left, right = start / self.unit, end / self.unit
             top, bottom = row - height / 2, row + height / 2
             boxes.append([(left, top), (right, top), (right, bottom), (left, bottom)])
         style = {"facecolor": colour, "edgecolor": "white", "linewidth": 0, "hatch": hatch}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from cibr.errors import InputError
-from cibr.sequences.fias import RATIOS
+from cibr.sequences.fias import RATIOS, title
 from cibr.sequences.statistics import Analysis
 
 TRANSITIONS_COMPARED = 5
@@ -65,9 +65,7 @@ def measures(analysis: Analysis) -> list[Measure]:
         for at, code in enumerate(corpus.codes)
     ]
     for key in pooled.fias_ratios:
-        name = RATIOS[key].name
-        if key == "silence" and corpus.scheme and not corpus.scheme.is_flanders:
-            name = "Category 10"
+        name = title(key, corpus.scheme)
         values = [one.fias_ratios[key] for one in lessons]
         found.append(measure(name, "fias", values, "%" if RATIOS[key].scale == 100 else ""))
     if pooled.s_t:

@@ -77,6 +77,12 @@ RATIOS = {
 # fmt: on
 
 
+def title(key: str, scheme: Scheme | None) -> str:
+    """A ratio's name. Outside Flanders' own codes, category 10 is more than silence."""
+    exact = scheme is not None and scheme.is_flanders
+    return "Category 10" if key == "silence" and not exact else RATIOS[key].name
+
+
 def tallies(stream: Stream, scheme: Scheme, timed: bool = True) -> list[np.ndarray]:
     """Each stretch's categories, one to three seconds. A list of codes is tallies already."""
     runs = []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cibr.sequences.comparison import Comparison, mean, measures
-from cibr.sequences.fias import RATIOS
+from cibr.sequences.fias import RATIOS, title
 from cibr.sequences.formats.cells import write_workbook
 from cibr.sequences.results import fias_cells, plain
 from cibr.sequences.statistics import Analysis
@@ -95,11 +95,11 @@ def _codes(analysis: Analysis) -> Table:
 
 def _ratios(analysis: Analysis) -> Table:
     values, scheme = analysis.pooled.fias_ratios, analysis.corpus.scheme
-    title = "ratio" if scheme and scheme.is_flanders else "ratio (approximate FIAS)"
-    rows: Table = [[title, "value", "unit", "formula"]]
+    heading = "ratio" if scheme and scheme.is_flanders else "ratio (approximate FIAS)"
+    rows: Table = [[heading, "value", "unit", "formula"]]
     for key, ratio in RATIOS.items():
         value = "undefined" if values.get(key, 0) is None else values.get(key, "unavailable")
-        rows.append([ratio.name, value, "%" if ratio.scale == 100 else None, ratio.formula])
+        rows.append([title(key, scheme), value, "%" if ratio.scale == 100 else None, ratio.formula])
     return rows
 
 
@@ -113,8 +113,8 @@ def _lessons(analysis: Analysis) -> dict[str, Table]:
         row = [stream.name, stream.group or None, duration, one.events.sum(), kind]
         lessons.append(row + [measure.values[at] for measure in found])
     means: Table = [["measure", "mean of lessons", "95% from", "95% to"]]
-    for title, estimate in zip(titles, (mean(one.values) for one in found), strict=True):
-        means.append([title, estimate.value, estimate.low, estimate.high])
+    for name, estimate in zip(titles, (mean(one.values) for one in found), strict=True):
+        means.append([name, estimate.value, estimate.low, estimate.high])
     return {"Lessons": lessons, "Means": means}
 
 
