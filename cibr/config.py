@@ -116,8 +116,8 @@ def _validate(schema: type[S], values: dict[str, Any], origin: str) -> S:
         if first["type"] == "extra_forbidden":
             key, _ = next(_leaves({key: first["input"]}))
             known = flatten(schema())
-            same_name = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
-            message = f"unknown key '{key}'. {suggest(key, same_name or known)}"
+            meant = [name for name in known if name.endswith(f".{key}")][:1]  # Lacks its section.
+            message = f"unknown key '{key}'. {suggest(meant[0] if meant else key, known)}"
         elif first["type"] == "value_error":
             message = f"{key or 'config'}: {first['ctx']['error']}"
         else:

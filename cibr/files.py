@@ -11,6 +11,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
 
 from cibr.errors import InputError
 
@@ -25,7 +26,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         raise InputError(f"{path}: no such file.")
     if path.stat().st_size > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MB.")
-    match = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
+    matches = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0)
+    match = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
     if match is None:
         raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
     return str(match)
@@ -62,6 +64,11 @@ def write_text(path: Path, text: str) -> None:
 def write_json(path: Path, content: Any) -> None:
     """Write strict JSON (no NaN) atomically."""
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def cache_folder() -> Path:
+    """Where to keep what can be made again: `CIBR_CACHE`, or else the user's cache folder."""
+    return Path(os.environ.get("CIBR_CACHE") or user_cache_path("cibr"))
 
 
 def spreadsheet_text(text: str) -> str:

@@ -23,3 +23,19 @@ def match(these: np.ndarray, those: np.ndarray, least: float) -> tuple[np.ndarra
 def have_area(boxes: np.ndarray) -> np.ndarray:
     """Which boxes have both a width and a height."""
     return (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
+
+
+def sizes(boxes: np.ndarray) -> np.ndarray:
+    """Widths and heights."""
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    """The middle of each box."""
+    return (boxes[..., 2:] + boxes[..., :2]) / 2
+
+
+def shared_area(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The area that each of `a` has in common with each of `b`."""
+    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    return sides.clip(0).prod(axis=-1)

@@ -10,6 +10,9 @@ from cibr.data.simulated.room import ASSISTANT, nearness
 
 Colour = tuple[int, ...]
 
+DRAWING_VERSION = 1
+"""Part of the feature cache's key: raise it whenever the pictures change."""
+
 # The four kinds of talking share a pose, so only their context tells them apart.
 _POSES = dict.fromkeys(["discussion", "initiative talk", "response", "lecture"], "talk")
 # Where the two hands are, as fractions of the box.

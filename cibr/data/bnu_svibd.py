@@ -1,0 +1,67 @@
+"""The BNU-SVIBD classroom dataset, in the layout that its authors' loader reads."""
+
+from functools import partial
+from pathlib import Path
+from statistics import mode
+
+from cibr.data.annotations import (
+    Reading,
+    Sighting,
+    by_frame,
+    carve_splits,
+    expect,
+    frames_from,
+    held_still,
+    index_of,
+    number,
+)
+from cibr.data.classroom import BEHAVIOURS, FOUR_SEQUENCES, SEQUENCES
+from cibr.data.config import DataConfig
+from cibr.data.dataset import Dataset
+from cibr.errors import InputError
+from cibr.structures.clip import Clip
+from cibr.structures.labels import LabelSet
+
+LABELS = LabelSet(tuple(SEQUENCES.values()), BEHAVIOURS, coarse=FOUR_SEQUENCES)
+_VIDEOS = range(1, 101)
+_TEST = {1, 2, 3, 5, 6, 7, 8, 9, 10, 15, 16, 18, 25, 28, 29, 33, 41, 43, 52, 56, 61, 70, 71, 81, 82}
+
+
+def read(config: DataConfig, pictures: bool) -> Dataset:
+    """A clip from each frame whose number ends in 1, labelled with its commonest sequence code."""
+    if config.tracks:
+        raise InputError("data.tracks=true: BNU-SVIBD has no tracks.")
+    reading = Reading(config, pictures, ["seven"])
+    files = reading.videos({n: reading.root / f"seq{n:03}/annotations.txt" for n in _VIDEOS})
+    splits = carve_splits(files, _TEST)
+    for video, path in files.items():
+        codes: dict[int, list[int]] = {}
+        seen = by_frame(reading.lines(path, partial(_sighting, reading, codes)))
+        for frame in (frame for frame in seen if frame % 10 == 1):
+            length = config.frames if pictures else 1
+            frames = frames_from(frame, length, partial(picture, path.parent))
+            boxes, behaviours = held_still(seen[frame], len(frames))
+            clip = Clip(
+                boxes,
+                size=(1920, 1080),
+                group=mode(codes[frame]),
+                behaviours=behaviours[0],
+                name=f"{path.parent.name}/{frame}",
+                video=path.parent.name,
+            )
+            reading.add(splits[video], clip, frames)
+    return reading.finish(LABELS)
+
+
+def picture(folder: Path, frame: int) -> Path:
+    """Where a sequence's folder keeps a frame."""
+    return folder / f"Image{frame}.jpg"
+
+
+def _sighting(reading: Reading, codes: dict[int, list[int]], fields: list[str]) -> Sighting | None:
+    expect(fields, "frame x y w h behaviour sequence")
+    frame = int(number(fields[0]))
+    behaviour = index_of(number(fields[5]), range(1, len(BEHAVIOURS) + 1), "a behaviour")
+    codes.setdefault(frame, []).append(index_of(number(fields[6]), [*SEQUENCES], "a sequence"))
+    box = reading.box(fields[1:5])
+    return box and Sighting(frame, box, behaviour)

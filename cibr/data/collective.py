@@ -1,0 +1,94 @@
+"""The Collective Activity dataset (Choi et al., 2009), with optional Social-CAD tracks."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from cibr.data.annotations import (
+    Reading,
+    Sighting,
+    by_frame,
+    carve_splits,
+    expect,
+    followed,
+    frames_from,
+    held_still,
+    index_of,
+    number,
+)
+from cibr.data.config import DataConfig
+from cibr.data.dataset import Dataset
+from cibr.structures.clip import Clip
+from cibr.structures.labels import UNLABELLED, LabelSet
+
+# What each protocol calls the actions 1 to 6.
+PROTOCOLS = {
+    "five": ("NA", "crossing", "waiting", "queueing", "walking", "talking"),
+    "four": ("NA", "moving", "waiting", "queueing", "moving", "talking"),
+}
+_SEQUENCES = range(1, 45)
+_TEST = {5, 6, 7, 8, 9, 10, 11, 15, 16, 25, 28, 29}
+_WIDE = {15, 20, 21, 22, 23, 24}
+_KEY_FRAME_STEP = 10
+
+
+def read(config: DataConfig, pictures: bool) -> Dataset:
+    """A clip for each key frame: the frames after it or, with tracks, the key frames around."""
+    reading = Reading(config, pictures, PROTOCOLS)
+    actions = PROTOCOLS[reading.protocol]
+    names = tuple(dict.fromkeys(actions))
+    parse = partial(_sighting, reading, [names.index(action) for action in actions])
+    layout = "social_CAD/{}_annotations.txt" if config.tracks else "seq{:02}/annotations.txt"
+    files = reading.videos({n: reading.root / layout.format(n) for n in _SEQUENCES})
+    splits = carve_splits(files, _TEST)
+    for sequence, path in files.items():
+        video = f"seq{sequence:02}"
+        picture = partial(_picture, reading.root / video)
+        seen = by_frame(reading.lines(path, parse))
+        for frame in (frame for frame in seen if frame % _KEY_FRAME_STEP == 1):
+            if config.tracks:
+                numbers = _key_frames_around(frame, config.frames, min(seen), max(seen))
+                boxes, behaviours = followed([seen.get(n, []) for n in numbers])
+                key, frames = numbers.index(frame), [picture(n) for n in numbers]
+            else:
+                key, frames = 0, frames_from(frame, config.frames if pictures else 1, picture)
+                boxes, behaviours = held_still(seen[frame], len(frames))
+            clip = Clip(
+                boxes,
+                size=(800, 450) if sequence in _WIDE else (720, 480),
+                key=key,
+                group=_commonest_activity(seen[frame]),
+                behaviours=behaviours[key],
+                frame_behaviours=behaviours,
+                name=f"{video}/{frame}",
+                video=video,
+            )
+            reading.add(splits[sequence], clip, frames)
+    return reading.finish(LabelSet(groups=names[1:], behaviours=names))
+
+
+def _sighting(reading: Reading, classes: list[int], fields: list[str]) -> Sighting | None:
+    tracks = reading.config.tracks
+    expect(
+        fields,
+        "frame x1 y1 x2 y2 action activity track group" if tracks else "frame x y w h action pose",
+    )
+    action = classes[index_of(number(fields[5]), range(1, 7), "an action")]
+    track = int(number(fields[7])) if tracks else 0
+    box = reading.box(fields[1:5], corners=tracks)
+    return box and Sighting(int(number(fields[0])), box, action, track)
+
+
+def _picture(folder: Path, frame: int) -> Path:
+    return folder / f"frame{frame:04}.jpg"
+
+
+def _key_frames_around(frame: int, count: int, first: int, last: int) -> list[int]:
+    numbers = (frame + (i - count // 2) * _KEY_FRAME_STEP for i in range(count))
+    return [n for n in numbers if first <= n <= last]
+
+
+def _commonest_activity(people: list[Sighting]) -> int:
+    """NA, the first behaviour, is no group label. A tie goes to the action listed first."""
+    counts = Counter(person.behaviour - 1 for person in people if person.behaviour)
+    return max(counts, key=counts.__getitem__, default=UNLABELLED)

@@ -1,0 +1,47 @@
+"""Clips' pictures as a backbone's input."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from cibr.data.images import read_image
+from cibr.errors import InputError
+from cibr.structures.clip import Clip, Frame
+
+
+def pixels(frame: Frame) -> np.ndarray:
+    """Any kind of frame as (height, width, 3) RGB bytes."""
+    if isinstance(frame, Path):
+        return read_image(frame)
+    if not isinstance(frame, np.ndarray):
+        return frame.draw()
+    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
+        raise InputError(f"a frame is (height, width, 3) uint8, not {frame.shape} {frame.dtype}.")
+    return frame
+
+
+def load_pictures(
+    clips: Sequence[Clip], flipped: Sequence[bool], size: tuple[int, int]
+) -> tuple[Tensor, Tensor]:
+    """Every frame at `size`, and each node's region: the `frames` and `regions` of a batch."""
+    frames: list[np.ndarray] = []
+    regions = []
+    for clip, flip in zip(clips, flipped, strict=True):
+        times, people = clip.present.nonzero()
+        boxes = clip.boxes[times, people] * np.tile(np.divide(size, clip.size), 2)
+        if flip:
+            boxes[:, ::2] = size[0] - boxes[:, 2::-2]
+        regions.append(np.column_stack([len(frames) + times, boxes]))
+        for frame in clip.frames:
+            image = Image.fromarray(pixels(frame))
+            if image.size != tuple(clip.size):
+                name = frame if isinstance(frame, Path) else clip.name
+                raise InputError(f"{name}: its size is {image.size}, not the clip's {clip.size}.")
+            image = image.resize(size, Image.Resampling.BILINEAR)
+            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if flip else image
+            frames.append(np.asarray(image))
+    return torch.from_numpy(np.stack(frames)), torch.from_numpy(np.concatenate(regions)).float()

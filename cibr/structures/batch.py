@@ -1,0 +1,82 @@
+"""Clips as tensors. A node is one person in one frame, and only real nodes are stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cibr.structures.clip import Clip
+from cibr.structures.labels import UNLABELLED
+
+
+@dataclass(frozen=True)
+class ClipBatch:
+    """B clips on a grid of T frames by N people, of whose cells K hold a node.
+
+    Attributes:
+        present: (B, T, N) which cells hold a node.
+        index: (K,) those cells' places in the flattened grid.
+        boxes: (B, T, N, 4) in picture heights from the picture's centre; a unit box where absent.
+        key: (B,) each clip's key frame.
+        groups: (B,) group labels.
+        behaviours: (B, N) each person's label.
+        node_behaviours: (B, T, N) each node's label.
+        frames: (F, height, width, 3) RGB bytes, for a model that looks at pictures.
+        regions: (K, 5) each node's frame and box in `frames`.
+        features: (K, width) each node's appearance, once the pictures have been looked at.
+    """
+
+    present: Tensor
+    index: Tensor
+    boxes: Tensor
+    key: Tensor
+    groups: Tensor
+    behaviours: Tensor
+    node_behaviours: Tensor
+    frames: Tensor | None = None
+    regions: Tensor | None = None
+    features: Tensor | None = None
+
+    @classmethod
+    def of(cls, clips: Sequence[Clip]) -> Self:
+        """The boxes and labels of `clips`."""
+        frames = max(len(clip.boxes) for clip in clips)
+        people = max(1, *(clip.boxes.shape[1] for clip in clips))
+        boxes = np.full((len(clips), frames, people, 4), np.nan, np.float32)
+        nodes = np.full(boxes.shape[:3], UNLABELLED)
+        persons = np.full((len(clips), people), UNLABELLED)
+        for i, clip in enumerate(clips):
+            t, n, _ = clip.boxes.shape
+            boxes[i, :t, :n] = clip.boxes
+            nodes[i, :t, :n] = clip.node_labels
+            persons[i, :n] = clip.person_labels
+        present = ~np.isnan(boxes[..., 0])
+        sizes = np.tile(np.array([clip.size for clip in clips], np.float32), 2)[:, None, None]
+        boxes = (boxes - sizes / 2) / sizes[..., 1:2]
+        boxes[~present] = (0, 0, 1, 1)
+        return cls(
+            present=torch.from_numpy(present),
+            index=torch.from_numpy(np.flatnonzero(present)),
+            boxes=torch.from_numpy(boxes),
+            key=torch.tensor([clip.key for clip in clips]),
+            groups=torch.tensor([clip.group for clip in clips]),
+            behaviours=torch.from_numpy(np.where(present.any(axis=1), persons, UNLABELLED)),
+            node_behaviours=torch.from_numpy(np.where(present, nodes, UNLABELLED)),
+        )
+
+    def to(self, device: torch.device) -> Self:
+        """The batch on `device`."""
+        tensors = {name: value for name, value in vars(self).items() if value is not None}
+        return replace(self, **{k: v.to(device, non_blocking=True) for k, v in tensors.items()})
+
+    def spread(self, nodes: Tensor) -> Tensor:
+        """(K, d) nodes on the (B, T, N, d) grid, with zeros where nobody is."""
+        grid = nodes.new_zeros(self.present.numel(), nodes.shape[-1])
+        return grid.index_add(0, self.index, nodes).unflatten(0, self.present.shape)
+
+    def gather(self, grid: Tensor) -> Tensor:
+        """The (K, d) nodes of a (B, T, N, d) grid."""
+        return grid.flatten(0, 2).index_select(0, self.index)

@@ -1,0 +1,81 @@
+"""Who is where throughout a lesson."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+NO_GROUP = 0
+NO_PICTURE = 0
+"""The view of a blank frame. Groups, views and tracks are numbered from 1."""
+
+
+@dataclass(frozen=True)
+class Person:
+    """One track.
+
+    Attributes:
+        view: the camera view that it belongs to. Someone seen in two views has a track in each.
+        seat: the steadied box in which they are most often seen.
+        group: their seat's group. A teacher or a passer-by has `NO_GROUP`.
+    """
+
+    track: int
+    view: int
+    role: Literal["teacher", "pupil"]
+    seat: np.ndarray
+    group: int
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """One row for each person in each sampled frame in which they were seen, in order of time.
+
+    Attributes:
+        frames: indices into `People.times`.
+        boxes: `x1, y1, x2, y2` in pixels of the picture as displayed.
+        steadied: the same boxes with the camera's pans and zooms taken out.
+        groups: their own group while at their seat, or else the one that they are beside.
+        away: whether they are away from their seat.
+        moving: whether they have just moved by half their own width or more.
+        cached: each one's row among the cached features.
+    """
+
+    frames: np.ndarray
+    tracks: np.ndarray
+    boxes: np.ndarray
+    steadied: np.ndarray
+    scores: np.ndarray
+    groups: np.ndarray
+    away: np.ndarray
+    moving: np.ndarray
+    cached: np.ndarray
+
+
+@dataclass(frozen=True)
+class People:
+    """A recording's sampled frames, its tracks and every sighting of them.
+
+    Attributes:
+        size: the picture's width and height.
+        interval: seconds between sampled frames.
+        times, views, panning: each frame's time, its view, and whether the camera had just moved.
+    """
+
+    name: str
+    duration: float
+    size: tuple[int, int]
+    interval: float
+    times: np.ndarray
+    views: np.ndarray
+    panning: np.ndarray
+    persons: tuple[Person, ...]
+    sightings: Sightings
+
+    def count(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """How many of the `chosen` sightings each frame has."""
+        return np.bincount(self.sightings.frames[chosen], minlength=len(self.times))
+
+    def rows_of(self, person: Person) -> np.ndarray:
+        """The indices of one person's sightings."""
+        return np.flatnonzero(self.sightings.tracks == person.track)
