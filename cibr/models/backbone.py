@@ -22,7 +22,9 @@ def create_backbone(name: str, pretrained: bool, strides: Sequence[int]) -> Any:
         with torch.device("meta"):
             levels = timm.create_model(name, features_only=True, **options).feature_info
     except (RuntimeError, NotImplementedError, TypeError) as error:
-        raise InputError(f"backbone '{name}' cannot be built for feature maps ({error}).") from error
+        raise InputError(
+            f"backbone '{name}' cannot be built for feature maps ({error})."
+        ) from error
     free = dict(zip(levels.out_indices, levels.reduction(), strict=True))
     chosen = []
     for stride in sorted(strides, reverse=True)[: len(free)]:

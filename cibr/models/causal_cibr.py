@@ -1,0 +1,93 @@
+"""CausalCIBR: an encoder of each node's appearance, and a reasoner over the nodes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from cibr.models.config import ModelConfig
+from cibr.models.geometry import NODE_FEATURES, node_geometry
+from cibr.models.graph import RelationGraph
+from cibr.models.heads import Heads
+from cibr.models.intervention import Intervention
+from cibr.models.mgf import MGF
+from cibr.structures.batch import ClipBatch
+from cibr.structures.labels import LabelSet
+
+
+class Output(NamedTuple):
+    """Both tasks' logits, and the (K, d) nodes that fill the confounder dictionaries."""
+
+    groups: Tensor
+    behaviours: Tensor
+    related: Tensor
+
+
+class Encoder(nn.Module):
+    """Backbone, RoIAlign and a linear layer: all that the feature cache stands in for.
+
+    A backbone that is never tuned has no trained linear layer, so its features stay as pooled.
+    """
+
+    def __init__(self, config: ModelConfig) -> None:
+        from cibr.models.pooling import RegionPooler  # Boxes-only runs are spared timm's start-up.
+
+        super().__init__()
+        self.pooler = RegionPooler(config.backbone, config.pretrained, config.cells)
+        frozen = config.tuning == "frozen"
+        self.width = self.pooler.width if frozen else config.width
+        self.project = nn.Identity() if frozen else nn.Linear(self.pooler.width, self.width)
+
+    def forward(self, frames: Tensor, regions: Tensor) -> Tensor:
+        return self.project(self.pooler(frames, regions))
+
+
+class Reasoner(nn.Module):
+    """Everything after the encoder. `features` is the width of a node's appearance, or 0."""
+
+    def __init__(self, config: ModelConfig, labels: LabelSet, features: int) -> None:
+        super().__init__()
+        width = config.width
+        self.place = nn.Sequential(
+            nn.Linear(NODE_FEATURES, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+        )
+        self.look = None
+        if features:
+            self.look = nn.Sequential(
+                nn.LayerNorm(features), nn.Dropout(config.dropout), nn.Linear(features, width)
+            )
+        self.graph = RelationGraph(width, config.graph, config.dropout)
+        self.intervention = Intervention(width, len(labels.behaviours), config.intervention)
+        self.mgf = nn.ModuleList(MGF(width, config.mgf) for _ in range(config.mgf.blocks))
+        self.heads = Heads(width, labels, config.dropout)
+
+    def forward(self, batch: ClipBatch) -> Output:
+        nodes = self.place(node_geometry(batch)).float()
+        if self.look is not None and batch.features is not None:
+            nodes = nodes + self.look(batch.features.float())
+        elif self.look is not None:
+            raise ValueError("this model needs the batch's appearance features")
+        related = self.graph(nodes, batch)
+        nodes = self.intervention(related)
+        for block in self.mgf:
+            nodes = block(nodes, batch)
+        return Output(*self.heads(nodes, batch), related.detach())
+
+
+class CausalCIBR(nn.Module):
+    """The whole model. With no encoder it reads the batch's cached features, or its boxes alone."""
+
+    def __init__(self, encoder: Encoder | None, reasoner: Reasoner) -> None:
+        super().__init__()
+        self.encoder, self.reasoner = encoder, reasoner
+
+    @classmethod
+    def build(cls, config: ModelConfig, labels: LabelSet) -> "CausalCIBR":
+        """A model with fresh weights, and a pretrained backbone if `config` asks for one."""
+        encoder = Encoder(config) if config.pictures else None
+        return cls(encoder, Reasoner(config, labels, encoder.width if encoder else 0))
+
+    def forward(self, batch: ClipBatch) -> Output:
+        if self.encoder is not None and batch.frames is not None:
+            batch = replace(batch, features=self.encoder(batch.frames, batch.regions))
+        return self.reasoner(batch)

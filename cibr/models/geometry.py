@@ -1,0 +1,73 @@
+"""What boxes alone say of each node, and of each pair of people in a frame."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from cibr.structures.batch import ClipBatch
+
+NODE_FEATURES = 25
+EDGE_FEATURES = 8
+
+
+def node_geometry(batch: ClipBatch) -> Tensor:
+    """(K, `NODE_FEATURES`): place, size, place among the others, and motion, each of order 1."""
+    x1, top, x2, foot = batch.boxes.unbind(-1)
+    x, width, height = (x1 + x2) / 2, x2 - x1, foot - top
+    own = torch.stack([x, top, foot, width.log(), height.log()], -1)
+    place = own * own.new_tensor([2, 4, 4, 1, 1]) + own.new_tensor([0, 0, 0, 2.5, 1.7])
+
+    here = batch.present[..., None]
+    count = here.sum(2, keepdim=True).clamp(min=1)
+
+    def mean(values: Tensor) -> Tensor:
+        return (values * here).sum(2, keepdim=True) / count
+
+    apart = own - mean(own)
+    typical = mean(height[..., None])
+    spread = (mean(apart.square()) + 1e-3).sqrt()
+    # People nearer the camera are taller, so height beyond that trend shows a jump or a crouch.
+    depth = apart[..., 2:3]
+    surplus = apart[..., 4:] - depth * mean(depth * apart[..., 4:]) / spread[..., 2:3].square()
+    order = torch.stack([x, foot], -1)
+    ranks = ((order[:, :, :, None] - order[:, :, None]).sign() * here[:, :, None]).sum(3) / count
+
+    time = torch.arange(own.shape[1], device=own.device) - batch.key[:, None]
+    features = [
+        place,
+        3 * (width / height).log()[..., None] + 2,
+        torch.asinh(apart[..., :3] / typical),
+        apart[..., :3] / spread[..., :3],
+        4 * apart[..., 3:],
+        6 * surplus,
+        2 * ranks,
+        torch.asinh(time / 2)[..., None, None].expand_as(here),
+        _motion(own, height, batch.present),
+    ]
+    return batch.gather(torch.cat(features, -1))
+
+
+def edge_geometry(batch: ClipBatch) -> Tensor:
+    """(B, T, N, N, `EDGE_FEATURES`): where each person is as seen from each other, in heights."""
+    mine, theirs = batch.boxes[:, :, :, None], batch.boxes[:, :, None]
+    my_size, their_size = mine[..., 2:] - mine[..., :2], theirs[..., 2:] - theirs[..., :2]
+    away = (theirs - mine) / ((my_size[..., 1:] + their_size[..., 1:]) / 2)
+    across, down = (away[..., :1] + away[..., 2:3]) / 2, away[..., 3:]
+    shared = mine[..., 2:].minimum(theirs[..., 2:]) - mine[..., :2].maximum(theirs[..., :2])
+    features = [
+        torch.asinh(2 * torch.cat([across, across.abs(), away[..., 1:2], down], -1)),
+        torch.log1p(2 * torch.hypot(across, down)),
+        3 * (their_size / my_size).log(),
+        2 * (shared.clamp(min=0) / my_size.minimum(their_size)).prod(-1, keepdim=True),
+    ]
+    return torch.cat(features, -1)
+
+
+def _motion(own: Tensor, height: Tensor, present: Tensor) -> Tensor:
+    """Each node's change since the frame before, and the person's mean speed and heading."""
+    linked = (present[:, 1:] & present[:, :-1])[..., None]
+    change = own.diff(dim=1)
+    change = torch.cat([change[..., :3] / height[:, 1:, :, None], change[..., 3:]], -1) * linked
+    across = change[..., :1].sum(1, keepdim=True) / linked.sum(1, keepdim=True).clamp(min=1)
+    overall = torch.cat([across, across.abs()], -1).expand(-1, own.shape[1], -1, -1)
+    return torch.asinh(20 * torch.cat([F.pad(change, (0, 0, 0, 0, 1, 0)), overall], -1))

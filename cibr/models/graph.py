@@ -1,0 +1,96 @@
+"""The actor relation graph: spatial edges within a frame, and temporal edges along a person."""
+
+import torch
+from einops import rearrange
+from torch import Tensor, nn
+
+from cibr.models.config import GraphConfig
+from cibr.models.geometry import EDGE_FEATURES, edge_geometry
+from cibr.structures.batch import ClipBatch
+
+_REACH = 8  # Frames further apart than this share one learned weight.
+
+
+def masked_softmax(scores: Tensor, allowed: Tensor, dim: int = -1) -> Tensor:
+    """A softmax over what is `allowed`, which is all zeros where nothing is."""
+    return scores.masked_fill(~allowed, torch.finfo(scores.dtype).min).softmax(dim) * allowed
+
+
+class SpatialEdges(nn.Module):
+    """Messages between the people in a frame, weighted by likeness and by relative place."""
+
+    def __init__(self, width: int, config: GraphConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.embed = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.nearness = nn.Linear(config.edge_width, config.heads)
+        self.out = nn.Linear(width + config.heads * config.edge_width, width)
+
+    def forward(self, nodes: Tensor, edges: Tensor, batch: ClipBatch) -> Tensor:
+        grid = batch.spread(self.embed(nodes))
+        q, k, v = rearrange(grid, "b t n (x h d) -> x b t h n d", x=3, h=self.heads)
+        scores = q @ k.mT * q.shape[-1] ** -0.5 + self.nearness(edges).movedim(-1, 2)
+        weights = masked_softmax(scores, batch.present[:, :, None, None])
+        who = rearrange(weights @ v, "b t h n d -> b t n (h d)")
+        where = (weights.transpose(2, 3) @ edges).flatten(-2)
+        return self.out(batch.gather(torch.cat([who, where], -1)))
+
+
+class TemporalEdges(nn.Module):
+    """Messages from a person's other frames, weighted by likeness and by the time between."""
+
+    def __init__(self, width: int, config: GraphConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.embed = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.nearness = nn.Parameter(torch.randn(config.heads, 2 * _REACH + 1))
+        self.out = nn.Linear(width, width, bias=False)  # So a lone frame gets exactly nothing.
+
+    def forward(self, nodes: Tensor, batch: ClipBatch) -> Tensor:
+        grid = batch.spread(self.embed(nodes))
+        q, k, v = rearrange(grid, "b t n (x h d) -> x b n h t d", x=3, h=self.heads)
+        time = torch.arange(grid.shape[1], device=grid.device)
+        lag = (time - time[:, None]).clamp(-_REACH, _REACH)
+        scores = q @ k.mT * q.shape[-1] ** -0.5 + self.nearness[:, lag + _REACH]
+        weights = masked_softmax(scores, batch.present.mT[:, :, None, None] & (lag != 0))
+        return self.out(batch.gather(rearrange(weights @ v, "b n h t d -> b t n (h d)")))
+
+
+class RelationLayer(nn.Module):
+    """One round of messages, then an update of each node, all as residuals."""
+
+    def __init__(self, width: int, config: GraphConfig, dropout: float) -> None:
+        super().__init__()
+        self.spatial = SpatialEdges(width, config)
+        self.temporal = TemporalEdges(width, config)
+        self.update = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, nodes: Tensor, edges: Tensor, batch: ClipBatch) -> Tensor:
+        nodes = nodes + self.dropout(self.spatial(nodes, edges, batch))
+        if batch.present.shape[1] > 1:
+            nodes = nodes + self.dropout(self.temporal(nodes, batch))
+        return nodes + self.dropout(self.update(nodes))
+
+
+class RelationGraph(nn.Module):
+    """Layers of relations, which share one embedding of the edges."""
+
+    def __init__(self, width: int, config: GraphConfig, dropout: float) -> None:
+        super().__init__()
+        hidden = 2 * config.edge_width
+        self.edges = nn.Sequential(
+            nn.Linear(EDGE_FEATURES, hidden), nn.ReLU(), nn.Linear(hidden, config.edge_width)
+        )
+        self.layers = nn.ModuleList(
+            RelationLayer(width, config, dropout) for _ in range(config.layers)
+        )
+
+    def forward(self, nodes: Tensor, batch: ClipBatch) -> Tensor:
+        if self.layers:
+            edges = self.edges(edge_geometry(batch))
+            for layer in self.layers:
+                nodes = layer(nodes, edges, batch)
+        return nodes

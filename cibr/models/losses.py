@@ -1,0 +1,43 @@
+"""PolyLoss (Leng et al., 2022) on both tasks."""
+
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeFloat
+from torch import Tensor
+
+from cibr.config import Section
+from cibr.models.causal_cibr import Output
+from cibr.structures.batch import ClipBatch
+from cibr.structures.labels import UNLABELLED
+
+
+class LossConfig(Section):
+    """The settings under `loss`. With no coefficients, PolyLoss is cross-entropy."""
+
+    group_poly: tuple[float, ...] = (2.0,)
+    individual_poly: tuple[float, ...] = (2.0,)
+    individual_weight: NonNegativeFloat = 1.0
+    smoothing: float = Field(0.0, ge=0, lt=1)
+
+
+def poly_loss(
+    logits: Tensor, labels: Tensor, coefficients: tuple[float, ...], smoothing: float = 0.0
+) -> Tensor:
+    """The mean of `CE + Σⱼ εⱼ(1 − p)ʲ` over the labelled rows, and 0 if there is none."""
+    logits, labels = logits.flatten(0, -2).float(), labels.flatten()
+    labelled, classes = labels != UNLABELLED, labels.clamp(min=0)
+    loss = F.cross_entropy(logits, classes, reduction="none", label_smoothing=smoothing)
+    doubt = 1 - logits.softmax(-1).gather(1, classes[:, None])[:, 0]
+    for power, coefficient in enumerate(coefficients, start=1):
+        loss = loss + coefficient * doubt**power
+    return (loss * labelled).sum() / labelled.sum().clamp(min=1)
+
+
+def task_losses(output: Output, batch: ClipBatch, config: LossConfig) -> dict[str, Tensor]:
+    """The group's loss and the individuals', ready to be summed."""
+    people = poly_loss(
+        output.behaviours, batch.behaviours, config.individual_poly, config.smoothing
+    )
+    return {
+        "group": poly_loss(output.groups, batch.groups, config.group_poly, config.smoothing),
+        "individual": config.individual_weight * people,
+    }

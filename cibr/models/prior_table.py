@@ -1,0 +1,61 @@
+"""A table of weights over pairs of behaviours, from a CSV or Excel file."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cibr.errors import InputError, suggest
+from cibr.sequences.formats.cells import read_sheets, tidy
+
+
+def read_weights(path: Path, names: Sequence[str]) -> np.ndarray:
+    """C × C weights from a table whose header and first column hold `names`, in any order."""
+    known = {name.casefold(): index for index, name in enumerate(names)}
+
+    def named(cells: Sequence[str]) -> int:
+        return sum(tidy(cell).casefold() in known for cell in cells[1:])
+
+    def find(name: str, where: str) -> int:
+        if name.casefold() not in known:
+            raise InputError(f"{where}: '{name}' is no behaviour. {suggest(name.lower(), names)}")
+        return known[name.casefold()]
+
+    rows = (
+        (f"{path}, line {number}", [tidy(cell) for cell in cells])
+        for sheet in read_sheets(path, named)[:1]
+        for number, cells in sheet.rows()
+    )
+    where, header = next((row for row in rows if named(row[1])), ("", []))
+    if not header:
+        raise InputError(f"{path}: needs a header of behaviours, which are {', '.join(names)}.")
+    columns = {i: find(name, where) for i, name in enumerate(header) if i and name}
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"{where}: a behaviour has two columns.")
+    table, done = np.zeros((len(names), len(names))), set()
+    for where, cells in rows:
+        if len(cells) <= max(columns) or any(cells[max(columns) + 1 :]):
+            raise InputError(f"{where}: needs one weight for each column.")
+        if (row := find(cells[0], where)) in done:
+            raise InputError(f"{where}: '{cells[0]}' has two rows.")
+        done.add(row)
+        table[row, [*columns.values()]] = [_weight(cells[i], where) for i in columns]
+    if not table.any():
+        raise InputError(f"{path}: every weight is zero.")
+    return table
+
+
+def _weight(cell: str, where: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise InputError(
+            f"{where}: '{cell}' could be thousands or a fraction. Leave out the comma."
+        )
+    try:
+        weight = float(cell.removesuffix("%").replace(",", ".") or 0)
+    except ValueError:
+        weight = math.nan
+    if not 0 <= weight < math.inf:
+        raise InputError(f"{where}: '{cell}' is not a weight of zero or more.")
+    return weight / 100 if cell.endswith("%") else weight
