@@ -1,7 +1,5 @@
 """The folder that a training run writes, for CausalCIBR and the detectors alike."""
 
-import csv
-import io
 import platform
 import re
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from cibr.engine.state import History
 from cibr.errors import InputError
 from cibr.files import output_folder, unused, write_json, write_text
 from cibr.report.training import draw_curves
+from cibr.sequences.formats.cells import write_csv
 
 CONFIG = "config.yaml"
 CHECKPOINT = "checkpoint.safetensors"
@@ -23,7 +22,7 @@ METRICS = "metrics.json"
 """Written last, so it marks a finished run."""
 
 # These say where a run computes, and may change when it is resumed on another machine.
-_HARDWARE = ("train.device", "train.workers", "data.cache")
+_HARDWARE = ("train.device", "train.workers", "tune.device", "tune.workers", "data.cache")
 
 
 def default_folder(name: str, resume: bool = False) -> Path:
@@ -69,14 +68,12 @@ def require_run(folder: Path) -> Path:
     return folder
 
 
-def write_history(folder: Path, history: History) -> None:
+def write_history(folder: Path, history: History, prefix: str = "") -> None:
     """Write each epoch's figures as `history.csv` and `curves.png`."""
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list(dict.fromkeys(key for row in history for key in row)))
-    writer.writeheader()
-    writer.writerows(history)
-    write_text(folder / "history.csv", table.getvalue())
-    draw_curves(history, folder / "curves.png")
+    columns = list(dict.fromkeys(key for row in history for key in row))
+    rows = [[row.get(column) for column in columns] for row in history]
+    write_csv(folder / f"{prefix}history.csv", [columns, *rows])
+    draw_curves(history, folder / f"{prefix}curves.png")
 
 
 def _require_same(folder: Path, config: Section) -> None:

@@ -26,7 +26,7 @@ class Schedule(Section):
     validate_every: PositiveInt = 1
     device: str = "auto"
     precision: Precision = "auto"
-    workers: NonNegativeInt = Field(0, description="processes that load batches")
+    workers: NonNegativeInt = Field(0, description="workers that load pictures in parallel")
 
     def rate(self, progress: float) -> float:
         """The learning rate at `progress` in (0, 1]: a linear warm-up, then half a cosine."""

@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cibr.files import atomic
+from cibr.report.style import styled
 
 
+@styled()
 def draw_curves(history: Sequence[Mapping[str, float]], path: Path) -> None:
     """Losses and validation figures against the epoch."""
     figure = Figure(figsize=(10, 3.6), layout="constrained")
@@ -23,11 +25,12 @@ def draw_curves(history: Sequence[Mapping[str, float]], path: Path) -> None:
         axes.set(title=title, xlabel="epoch")
         axes.grid(alpha=0.3)
         if axes.lines:
-            axes.legend(frameon=False)
+            axes.legend()
     with atomic(path) as partial:
         figure.savefig(partial, dpi=120)
 
 
+@styled()
 def draw_confusion(counts: np.ndarray, names: Sequence[str], title: str, path: Path) -> None:
     """A confusion matrix whose rows are true classes: shaded by row share, marked with counts."""
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -36,8 +39,8 @@ def draw_confusion(counts: np.ndarray, names: Sequence[str], title: str, path: P
     axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     ticks = range(len(names))
-    axes.set_xticks(ticks, names, rotation=45, ha="right", parse_math=False)
-    axes.set_yticks(ticks, names, parse_math=False)
+    axes.set_xticks(ticks, names, rotation=45, ha="right")
+    axes.set_yticks(ticks, names)
     axes.set(title=title, xlabel="predicted", ylabel="true")
     size = min(9, math.ceil(200 / len(names)))
     for row, column in np.argwhere(counts):

@@ -1,0 +1,30 @@
+"""`cibr eval`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a folder that `cibr train` wrote")
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as data.root=DIR")
+    parser.add_argument("--split", default="val", help="val (the default) or test")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/eval-SPLIT")
+    parser.add_argument(
+        "--detector",
+        nargs="?",
+        const="",
+        help="score on detected boxes: from a detector's run folder, or else the general detector",
+    )
+
+
+def run(args: Namespace) -> None:
+    from cibr.cli.scores import print_scores
+    from cibr.engine.evaluation import evaluate
+    from cibr.engine.run import Run
+
+    trained, detector = Run.load(args.run, args.overrides), None
+    if args.detector is not None:
+        from cibr.detection.detector import load_detector
+
+        detector = load_detector(args.detector or None)
+    print_scores(*evaluate(trained, args.split, args.out, detector=detector))

@@ -1,0 +1,95 @@
+"""Score a trained run on a split, and write the results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cibr.data.catalogue import read_dataset
+from cibr.data.check import require_sound
+from cibr.data.dataset import Dataset
+from cibr.engine.detected import FindPeople, predict_on_detections
+from cibr.engine.metrics import Metrics, score
+from cibr.engine.run import Run
+from cibr.engine.run_folder import METRICS
+from cibr.errors import InputError
+from cibr.files import output_folder, unused, write_json
+from cibr.report.training import draw_confusion
+from cibr.sequences.formats.cells import write_csv
+from cibr.structures.clip import Clip
+from cibr.structures.labels import UNLABELLED
+from cibr.structures.prediction import Prediction
+
+
+def evaluate(
+    run: Run,
+    split: str = "val",
+    out: str | Path | None = None,
+    dataset: Dataset | None = None,
+    detector: FindPeople | None = None,
+) -> tuple[Metrics, Path]:
+    """Score a run, and return its metrics and the folder that they were written to.
+
+    Args:
+        run: the trained model.
+        split: which clips to score.
+        out: the folder for the results; a new one inside the run by default.
+        dataset: one's own clips, in place of those that the run's config names.
+        detector: finds the boxes, in place of the true ones. Whoever it misses is an error.
+    """
+    config = run.config
+    if split == "val" and config.data.train_on_val:
+        raise InputError(f"{run.folder}: was trained on the validation split. Use --split test.")
+    pictures = config.model.pictures or detector is not None
+    dataset = dataset or read_dataset(config.data, pictures)
+    require_sound(dataset, pictures)
+    if (dataset.labels.groups, dataset.labels.behaviours) != (
+        run.labels.groups,
+        run.labels.behaviours,
+    ):
+        raise InputError(f"{run.folder}: was trained on other classes than {dataset.protocol} has.")
+    clips = dataset.split(split)
+
+    folder = Path(out) if out else unused(run.folder / f"eval-{split}")
+    with output_folder(folder, [METRICS]):
+        if detector is None:
+            predictions = run.predict_clips(clips, cache=config.model.tuning != "end_to_end")
+        else:
+            predictions = predict_on_detections(run, clips, detector)
+        metrics = measure(predictions, clips, dataset, split)
+        metrics["boxes"] = "true" if detector is None else "detected"
+        _write_predictions(folder / "predictions.csv", predictions, clips)
+        write_metrics(folder, metrics)
+    return metrics, folder
+
+
+def measure(
+    predictions: Sequence[Prediction], clips: Sequence[Clip], dataset: Dataset, split: str
+) -> Metrics:
+    """The content of `metrics.json`, with the accuracy of always answering training's commonest."""
+    tasks = score(predictions, clips, dataset.labels)
+    for task, counts in zip(("group", "individual"), dataset.counts("train"), strict=True):
+        figures = tasks[task]
+        commonest = figures["per_class"][figures["classes"][counts.argmax()]]["count"]
+        known = counts.any() and figures["count"]
+        figures["majority_baseline"] = commonest / figures["count"] if known else None
+    return {"format": 1, "protocol": dataset.protocol, "split": split, "clips": len(clips), **tasks}
+
+
+def write_metrics(folder: Path, metrics: Metrics) -> None:
+    """Write the confusion matrices, and last `metrics.json`."""
+    for task in ("group", "individual"):
+        counts, names = np.array(metrics[task]["confusion"]), metrics[task]["classes"]
+        title = f"{task.capitalize()} labels, {metrics['split']} split"
+        draw_confusion(counts, names, title, folder / f"confusion-{task}.png")
+    write_json(folder / METRICS, metrics)
+
+
+def _write_predictions(
+    path: Path, predictions: Sequence[Prediction], clips: Sequence[Clip]
+) -> None:
+    rows = [("clip", "label", "prediction", "confidence")]
+    for clip, prediction in zip(clips, predictions, strict=True):
+        label = "" if clip.group == UNLABELLED else prediction.labels.groups[clip.group]
+        rows.append((clip.name, label, prediction.group, f"{prediction.confidence:.4f}"))
+    write_csv(path, rows)

@@ -1,0 +1,32 @@
+"""The config of a CausalCIBR run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import NonNegativeInt
+
+from cibr.config import Section, load
+from cibr.data.augment import AugmentConfig
+from cibr.data.config import DataConfig
+from cibr.engine.schedule import Schedule
+from cibr.models.config import ModelConfig
+from cibr.models.losses import LossConfig
+
+DEFAULT = "simulated"
+
+
+class Experiment(Section):
+    """Everything that decides a run. `tune` is the first of two stages, on single frames."""
+
+    seed: NonNegativeInt = 0
+    data: DataConfig = DataConfig()
+    augment: AugmentConfig = AugmentConfig()
+    model: ModelConfig = ModelConfig()
+    loss: LossConfig = LossConfig()
+    train: Schedule = Schedule()
+    tune: Schedule = Schedule(epochs=10, batch_size=8, lr=1e-4)
+
+
+def load_experiment(config: str | Path = DEFAULT, overrides: Sequence[str] = ()) -> Experiment:
+    """A config by its name or path, with `key=value` overrides."""
+    return load(Experiment, config, overrides)

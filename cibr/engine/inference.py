@@ -1,0 +1,90 @@
+"""A model's answers for clips, and their calibration."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from cibr.engine.batches import Batcher
+from cibr.models.causal_cibr import Reasoner
+from cibr.structures.clip import Clip
+from cibr.structures.labels import UNLABELLED, LabelSet
+from cibr.structures.prediction import Prediction
+
+_EDGES_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True)
+class Logits:
+    """Uncalibrated scores: (clips, group labels), and (people, behaviours) for each clip."""
+
+    groups: np.ndarray
+    behaviours: list[np.ndarray]
+
+    def predictions(self, labels: LabelSet, temperatures: Sequence[float]) -> list[Prediction]:
+        """Probabilities at the two tasks' temperatures."""
+        return [
+            Prediction(
+                labels, softmax(group / temperatures[0]), softmax(people / temperatures[1], 1)
+            )
+            for group, people in zip(self.groups, self.behaviours, strict=True)
+        ]
+
+
+@torch.no_grad()
+def infer(reasoner: Reasoner, clips: Sequence[Clip], batcher: Batcher, mirror: bool) -> Logits:
+    """Run the reasoner in full precision, and with `mirror` average over the mirror image too."""
+    device = reasoner.eval().heads.temperatures.device
+    groups, behaviours = [], []
+    for chunk in _chunks(clips):
+        batch = batcher(chunk, [False] * len(chunk)).to(device)
+        group, people, _ = reasoner(batch)
+        if mirror:
+            other = reasoner(batcher(chunk, [True] * len(chunk)).to(device))
+            group = (group + other.groups[:, batcher.labels.mirror]) / 2
+            people = (people + other.behaviours) / 2
+        people = people.where(batch.present.any(1)[..., None], torch.nan).cpu().numpy()
+        groups += list(group.cpu().numpy())
+        behaviours += [rows[: c.boxes.shape[1]] for rows, c in zip(people, chunk, strict=True)]
+    return Logits(np.array(groups), behaviours)
+
+
+def fit_temperatures(logits: Logits, clips: Sequence[Clip]) -> list[float]:
+    """For each task, the temperature under which the clips' labels are likeliest."""
+    people = np.concatenate([clip.person_labels for clip in clips])
+    return [
+        _temperature(logits.groups, np.array([clip.group for clip in clips])),
+        _temperature(np.concatenate(logits.behaviours), people),
+    ]
+
+
+def _temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    usable = (labels != UNLABELLED) & ~np.isnan(logits[:, 0])
+    logits, labels = logits[usable].astype(float), labels[usable]
+
+    def surprise(log_temperature: float) -> float:
+        likelihood = log_softmax(logits / np.exp(log_temperature), 1)[
+            np.arange(len(labels)), labels
+        ]
+        # A weak pull towards 1, or a few clips that are all right would make the model certain.
+        return float(-likelihood.sum() + log_temperature**2)
+
+    return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3)).x)) if usable.any() else 1.0
+
+
+def _chunks(clips: Sequence[Clip]) -> Iterator[list[Clip]]:
+    """Runs of clips whose grid has a bounded number of edges, however crowded they are."""
+    chunk: list[Clip] = []
+    frames = people = 0
+    for clip in clips:
+        t, n, _ = clip.boxes.shape
+        frames, people = max(frames, t), max(people, n)
+        if chunk and (len(chunk) + 1) * frames * people * (frames + people) > _EDGES_AT_ONCE:
+            yield chunk
+            chunk, frames, people = [], t, n
+        chunk.append(clip)
+    if chunk:
+        yield chunk

@@ -1,0 +1,108 @@
+"""A trained CausalCIBR, ready to predict."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from cibr.config import override
+from cibr.data.pictures import pixels
+from cibr.engine.appearance import Appearance, CachedAppearance
+from cibr.engine.batches import Batcher
+from cibr.engine.experiment import Experiment, load_experiment
+from cibr.engine.inference import Logits, infer
+from cibr.engine.run_folder import CONFIG, WEIGHTS, require_run
+from cibr.engine.runtime import Runtime
+from cibr.engine.weights import load_tensors, restore, save_tensors
+from cibr.errors import InputError
+from cibr.models.causal_cibr import CausalCIBR
+from cibr.structures.clip import Clip, Frame
+from cibr.structures.labels import LabelSet
+from cibr.structures.prediction import Prediction
+
+
+@dataclass(frozen=True)
+class Run:
+    """A model with its config and labels, and the folder that holds them."""
+
+    folder: Path
+    config: Experiment
+    labels: LabelSet
+    model: CausalCIBR
+
+    @classmethod
+    def load(cls, folder: str | Path, overrides: Sequence[str] = ()) -> Self:
+        """Open a folder that `train` wrote, on this machine's best device. Nothing is fetched."""
+        folder = require_run(Path(folder))
+        tensors, notes = load_tensors(folder / WEIGHTS)
+        if "labels" not in notes:
+            raise InputError(f"{folder}: is not a run of `cibr train`.")
+        labels = LabelSet(**notes["labels"])
+        config = override(load_experiment(folder / CONFIG), ["train.device=auto", *overrides])
+        with torch.random.fork_rng(devices=[]):
+            model = CausalCIBR.build(override(config.model, ["pretrained=false"]), labels)
+        restore(model, tensors, folder / WEIGHTS)
+        run = cls(folder, config, labels, model.eval())
+        model.to(run.runtime.device)
+        return run
+
+    @property
+    def runtime(self) -> Runtime:
+        """Where the model runs."""
+        return Runtime.choose(self.config.train.device, self.config.train.precision)
+
+    def save(self) -> None:
+        """Write the weights, with the labels inside."""
+        save_tensors(self.folder / WEIGHTS, self.model.state_dict(), labels=asdict(self.labels))
+
+    def predict(
+        self,
+        frames: Sequence[Frame | str] | None,
+        boxes: ArrayLike,
+        size: tuple[int, int] | None = None,
+        key: int | None = None,
+    ) -> Prediction:
+        """The group's label and each person's behaviour in one clip.
+
+        Args:
+            frames: picture files or RGB arrays, in order; a boxes-only model needs none.
+            boxes: `x1, y1, x2, y2` in pixels: (people, 4) for every frame, or
+                (frames, people, 4) with NaN where someone is absent.
+            size: the pictures' (width, height), needed only without `frames`.
+            key: the frame to describe; the middle one by default.
+        """
+        given = () if frames is None else frames
+        pictures = [Path(frame) if isinstance(frame, str) else frame for frame in given]
+        if pictures:
+            height, width, _ = pixels(pictures[0]).shape
+            size = width, height
+        if size is None:
+            raise InputError("without frames, give the pictures' size=(width, height).")
+        grid = np.asarray(boxes, np.float32)
+        if grid.ndim < 3:
+            grid = (grid if grid.size else grid.reshape(0, 4))[None].repeat(len(pictures) or 1, 0)
+        if 0 < np.nan_to_num(grid).max(initial=0) <= 1:
+            raise InputError("the boxes look like fractions of the picture. Give them in pixels.")
+        clip = Clip(grid, size, pictures, len(grid) // 2 if key is None else key)
+        return self.predict_clips([clip])[0]
+
+    def predict_clips(self, clips: Sequence[Clip], cache: bool = False) -> list[Prediction]:
+        """A prediction for each clip. With `cache`, their features are kept on disk for reuse."""
+        temperatures = self.model.reasoner.heads.temperatures.tolist()
+        return self.logits(clips, cache).predictions(self.labels, temperatures)
+
+    def logits(self, clips: Sequence[Clip], cache: bool = False) -> Logits:
+        """The model's scores before calibration."""
+        config, encoder = self.config.model, self.model.encoder
+        if encoder is not None and (blind := next((c for c in clips if not c.frames), None)):
+            raise InputError(f"{blind.name}: has no frames, and this model looks at pictures.")
+        appearance = None if encoder is None else Appearance(encoder, config, self.runtime)
+        if encoder is not None and cache:
+            appearance = CachedAppearance(encoder, config, self.runtime, self.config.data.cache)
+            appearance.fill(clips, mirrored=config.mirror)
+        batcher = Batcher(self.labels, appearance=appearance)
+        return infer(self.model.reasoner, clips, batcher, config.mirror)

@@ -1,0 +1,115 @@
+"""Train CausalCIBR from a config to a finished run folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from cibr.config import override
+from cibr.data.catalogue import CUSTOM, read_dataset
+from cibr.data.check import require_sound
+from cibr.data.dataset import Dataset
+from cibr.engine.appearance import CachedAppearance
+from cibr.engine.batches import Batcher
+from cibr.engine.evaluation import measure, write_metrics
+from cibr.engine.experiment import DEFAULT, Experiment, load_experiment
+from cibr.engine.inference import fit_temperatures
+from cibr.engine.loop import fit
+from cibr.engine.recognition import Recognition
+from cibr.engine.run import Run
+from cibr.engine.run_folder import CHECKPOINT, METRICS, default_folder, open_run, write_history
+from cibr.errors import InputError
+from cibr.models.causal_cibr import CausalCIBR, Encoder, Reasoner
+from cibr.models.priors import set_priors
+from cibr.progress import notice
+from cibr.structures.clip import Clip
+
+
+def train(
+    config: str | Path = DEFAULT,
+    overrides: Sequence[str] = (),
+    out: str | Path | None = None,
+    resume: bool = False,
+    dataset: Dataset | None = None,
+) -> Run:
+    """Train, select and calibrate on validation data, and write a run folder.
+
+    Args:
+        config: a config's name or path.
+        overrides: `key=value` changes to it.
+        out: the run folder; a new one under `runs/` by default.
+        resume: carry on the run in that folder. A finished one is returned as it is.
+        dataset: one's own clips, in place of those that the config names.
+    """
+    own = [f"data.name={CUSTOM}", "data.root=null"] if dataset else []
+    experiment = load_experiment(config, [*overrides, *own])
+    folder = Path(out) if out else default_folder(Path(config).stem, resume)
+    dataset = dataset or read_dataset(experiment.data, experiment.model.pictures)
+    require_sound(dataset, experiment.model.pictures)
+    clips, val = _splits(dataset, experiment)
+
+    torch.manual_seed(experiment.seed)
+    model = CausalCIBR.build(experiment.model, dataset.labels)
+    names = dataset.labels.behaviours
+    set_priors(model.reasoner.intervention, experiment.model.intervention, names, clips)
+    run = Run(folder, experiment, dataset.labels, model)
+    model.to(run.runtime.device)
+
+    with open_run(folder, experiment, resume):
+        if (folder / METRICS).exists():
+            return Run.load(folder)
+        notice(f"{dataset.protocol}: {len(clips)} clips to train on, {len(val)} to validate on")
+        _fit(run, clips, val)
+        cache = experiment.model.tuning != "end_to_end"
+        if val:
+            temperatures = fit_temperatures(run.logits(val, cache), val)
+            model.reasoner.heads.temperatures.copy_(torch.tensor(temperatures))
+        else:
+            notice("With no validation split, the last epoch is kept and is not calibrated.")
+        run.save()
+        split, scored = ("val", val) if val else ("train", clips)
+        write_metrics(folder, measure(run.predict_clips(scored, cache), scored, dataset, split))
+    return run
+
+
+def _splits(dataset: Dataset, config: Experiment) -> tuple[Sequence[Clip], Sequence[Clip]]:
+    val = dataset.splits.get("val", ())
+    for split in ("train", "val") if val else ("train",):
+        if dataset.split(split) and not any(counts.any() for counts in dataset.counts(split)):
+            raise InputError(f"{dataset.protocol}: no clip in the split '{split}' has a label.")
+    if config.data.train_on_val:
+        return [*dataset.split("train"), *val], ()
+    if not val:
+        raise InputError(
+            f"{dataset.protocol}: there are no validation clips to select a model on. "
+            "Add some, or set data.train_on_val=true to keep the last epoch."
+        )
+    return dataset.split("train"), val
+
+
+def _fit(run: Run, clips: Sequence[Clip], val: Sequence[Clip]) -> None:
+    config, model = run.config, run.model
+    batcher = Batcher(run.labels, config.model.image_size if model.encoder else None)
+    if model.encoder is not None and config.model.tuning != "end_to_end":
+        if config.model.tuning == "two_stage":
+            _tune(run, model.encoder, clips, val, batcher)
+        cache = CachedAppearance(model.encoder, config.model, run.runtime, config.data.cache)
+        cache.fill(clips, mirrored=config.augment.flip > 0)
+        cache.fill(val, mirrored=config.model.mirror)
+        model, batcher = CausalCIBR(None, model.reasoner), Batcher(run.labels, appearance=cache)
+    task = Recognition(model, clips, val, batcher, config, config.train)
+    write_history(run.folder, fit(task, config.train, config.seed, run.folder / CHECKPOINT))
+
+
+def _tune(
+    run: Run, encoder: Encoder, clips: Sequence[Clip], val: Sequence[Clip], batcher: Batcher
+) -> None:
+    """The first stage: teach the encoder on single frames, under heads that are then dropped."""
+    config = run.config
+    plain = override(config.model, ["graph.layers=0", "intervention.steps=0", "mgf.blocks=0"])
+    torch.manual_seed(config.seed)  # The same encoder, whichever reasoner is to follow.
+    model = CausalCIBR(encoder, Reasoner(plain, run.labels, encoder.width))
+    task = Recognition(model, clips, val, batcher, config, config.tune, stills=True)
+    history = fit(task, config.tune, config.seed, run.folder / f"tune-{CHECKPOINT}", "tuning")
+    write_history(run.folder, history, prefix="tune-")
+    encoder.to(run.runtime.device)

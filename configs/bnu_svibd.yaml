@@ -1,0 +1,4 @@
+base: paper
+data: {name: bnu_svibd, root: datasets/bnu_svibd}
+model:
+  intervention: {prior: literature}

@@ -1,0 +1,2 @@
+base: paper
+data: {name: collective, root: datasets/collective, protocol: five}

@@ -1,0 +1,2 @@
+base: paper
+data: {name: volleyball, root: datasets/volleyball, protocol: original}
