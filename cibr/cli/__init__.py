@@ -22,6 +22,7 @@ COMMANDS = {
     "detector eval": "evaluate a trained detector",
     "detector export": "export a trained detector to ONNX",
     "detect": "find people or behaviours in pictures or a video",
+    "analyze": "find the people, tracks and groups of a recorded lesson",
     "sequences": "statistics and a report from coded lessons",
     "agree": "how far two codings agree, and where they differ",
 }

@@ -1,0 +1,97 @@
+"""Finding and describing pupils, on labelled stills of a real lesson.
+
+python -m benchmarks.lesson_stills people LESSON.json --out DIR [--split val] [KEY=VALUE ...]
+python -m benchmarks.lesson_stills features LESSON.json [features.backbone=NAME ...]
+
+LESSON.json is in the COCO layout, with its splits in LESSON_split.json.
+"""
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import cohen_kappa_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from cibr.config import override
+from cibr.detection.data.coco import read_coco
+from cibr.detection.data.records import Dataset, LabelledPicture
+from cibr.engine.runtime import Runtime
+from cibr.lesson.config import LessonConfig
+from cibr.lesson.features import FeatureExtractor
+from cibr.lesson.fitting import choose_detector
+from cibr.lesson.people import PeopleFinder
+from cibr.structures.boxes import match
+from cibr.video import Recording, write_video
+
+
+def measure_people(lesson: Dataset, split: str, config: LessonConfig, out: Path) -> None:
+    """Fit the room on a video of the training stills, with no label, and score both detectors."""
+    if not (video := out / "stills.mp4").exists():
+        write_video(video, (still.read() for still in lesson.splits["train"]), rate=1)
+    config = override(config, ["fitting.min_frames=0"])
+    choice = choose_detector(Recording.open(video), None, config, out / "labels", out / "detector")
+    print(choice)
+    stills = lesson.splits[split]
+    for name, run in (("fitted", out / "detector"), ("general", None)):
+        finder = PeopleFinder.load(run, config)
+        found = [finder.in_picture(still.read()).boxes for still in stills]
+        print(f"{name}: {describe_recall(found, stills, lesson.names)}", flush=True)
+
+
+def describe_recall(
+    found: Sequence[np.ndarray], stills: Sequence[LabelledPicture], names: Sequence[str]
+) -> str:
+    """The share of labels found at IoU 0.5, the boxes per label, and the labels found by class."""
+    classes = np.concatenate([still.truth.classes for still in stills])
+    pairs = zip(found, (still.truth for still in stills), strict=True)
+    hits = np.concatenate([t.classes[match(t.boxes, boxes, 0.5)[0]] for boxes, t in pairs])
+    each = (f"{n} {(hits == k).sum()}/{(classes == k).sum()}" for k, n in enumerate(names))
+    return (
+        f"found {len(hits) / len(classes):.3f}, "
+        f"{sum(map(len, found)) / len(classes):.2f} boxes per label ({', '.join(each)})"
+    )
+
+
+def measure_features(lesson: Dataset, config: LessonConfig) -> None:
+    """The behaviour kappa of a linear layer on true boxes, learnt from the splits before each."""
+    extractor = FeatureExtractor(config.features, Runtime.choose(config.device, config.precision))
+    features, labels, seconds = {}, {}, []
+    for split, stills in lesson.splits.items():
+        rows = []
+        for still in stills:
+            picture, started = still.read(), time.process_time()
+            rows.append(extractor(picture, still.truth.boxes).float().numpy())
+            seconds.append(time.process_time() - started)
+        features[split] = np.vstack(rows)
+        labels[split] = np.concatenate([still.truth.classes for still in stills])
+    print(f"{extractor.pooler.width} numbers a person, {np.median(seconds):.3f} core-s a frame")
+    for split, learnt in (("val", ["train"]), ("test", ["train", "val"])):
+        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300))
+        model.fit(*(np.concatenate([part[s] for s in learnt]) for part in (features, labels)))
+        print(
+            f"{split} kappa {cohen_kappa_score(labels[split], model.predict(features[split])):.3f}"
+        )
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("people", "features"))
+    parser.add_argument("lesson", type=Path)
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--out", type=Path, default=Path("results/stills"))
+    args = parser.parse_intermixed_args()
+    lesson, config = read_coco(args.lesson), override(LessonConfig(), args.settings)
+    if args.what == "people":
+        measure_people(lesson, args.split, config, args.out / args.lesson.stem)
+    else:
+        measure_features(lesson, config)
+
+
+if __name__ == "__main__":
+    main()

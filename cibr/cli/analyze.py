@@ -1,0 +1,39 @@
+"""`cibr analyze`."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "words",
+        nargs="+",
+        metavar="VIDEO",
+        help="the recording, or its parts in order; then any settings, such as teachers=[7]",
+    )
+    parser.add_argument(
+        "--detector",
+        type=Path,
+        metavar="RUN",
+        help="the results of an earlier lesson in this room, or a trained detector",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/NAME")
+    parser.add_argument(
+        "--annotate", action="store_true", help="also write a video with boxes, into private/"
+    )
+
+
+def run(args: Namespace) -> None:
+    from cibr.config import override
+    from cibr.lesson.analysis import analyze
+    from cibr.lesson.config import LessonConfig
+    from cibr.lesson.job import DETECTOR
+
+    settings = [w for w in args.words if re.match(r"[\w.]+=", w) and not Path(w).exists()]
+    videos = [Path(word) for word in args.words if word not in settings]
+    config = override(LessonConfig(), settings)
+    out = analyze(videos, args.out, detector=args.detector, config=config, annotate=args.annotate)
+    print(f"The report is {out / 'report.html'}")
+    if (out / DETECTOR).is_dir():
+        print(f'To save time on this room\'s next lesson, add: --detector "{out}"')

@@ -1,0 +1,151 @@
+"""Choosing a lesson's detector: the general one teaches YOLOv11-ASV the room, and checks it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cibr.detection.config import DetectorConfig, load_config
+from cibr.detection.data.scaling import scale
+from cibr.detection.training import fit_detector
+from cibr.files import write_json
+from cibr.lesson.cache import cached, keep
+from cibr.lesson.config import LessonConfig
+from cibr.lesson.people import (
+    PICTURE_SIDE,
+    ROOM,
+    ROOM_THRESHOLD,
+    PeopleFinder,
+    check_crowd,
+    nobody,
+)
+from cibr.lesson.workers import side_by_side
+from cibr.progress import notice, progress_bar
+from cibr.structures.boxes import match
+from cibr.structures.detections import Detections
+from cibr.video import Frame, Recording
+
+_EPOCHS = 10
+_BATCH = 4
+# One room from one camera needs little augmentation, and many small steps.
+_RECIPE = (
+    *("train.optimizer=adamw", "train.lr=0.004", "train.momentum=0.9", "train.weight_decay=0.05"),
+    *("train.warmup=0.05", "train.average=0.99", f"train.epochs={_EPOCHS}"),
+    *(f"train.batch_size={_BATCH}", "augment.mosaic=0", "augment.mixup=0", "augment.scale=0.2"),
+    *("augment.saturation=0.4", "augment.value=0.3"),
+)
+
+Labelled = list[tuple[np.ndarray, Detections]]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which detector a lesson gets, and why.
+
+    Attributes:
+        kind: `general`, `fitted` to this lesson, or `given` by the user.
+        agreement: the trained detector's F1 against the general one, on frames it never learnt.
+    """
+
+    kind: str
+    reason: str
+    agreement: float | None = None
+
+
+def choose_detector(
+    recording: Recording, given: Path | None, config: LessonConfig, cache: Path, fitted: Path
+) -> Choice:
+    """Check the `given` detector, or fit one in the folder `fitted`, or settle for the general one.
+
+    A room's saved detector that falls short, as when the seats or the clothes have changed, is
+    tuned further. A detector that its user trained is taken on trust.
+    """
+    settings, times = config.fitting, recording.times(config.rate)
+    if given and not (given / ROOM).is_file():
+        return Choice("given", "People were found by the detector that was given.")
+    short = len(times) < settings.min_frames
+    by_general = "People were found by the general detector, which is slow, because "
+    if short and not given:
+        return Choice("general", by_general + "the recording is too short to repay fitting one.")
+
+    spread = _spread(times, settings.frames + settings.checks)
+    checks = _spread(spread, min(settings.checks, max(1, len(spread) // 2)))
+    others = [time for time in spread if time not in checks]
+    held_out = _label(recording, checks, config, cache, "labelling frames to check on")
+    if given:
+        score = agreement(PeopleFinder.load(given, config), held_out)
+        if score >= settings.agreement:
+            return Choice("given", "People were found by the room's saved detector.", score)
+        notice(f"The saved detector no longer suits the room: its agreement is {score:.2f}.")
+        if short:
+            return Choice("general", by_general + "the saved one did not suit the room.", score)
+
+    examples = _label(recording, others, config, cache, "labelling frames to learn from")
+    if not any(len(found) for _, found in examples):
+        if not any(len(found) for _, found in held_out):
+            raise nobody(recording, f"{len(spread)} frames spread over it")
+        return Choice("general", by_general + "too few frames showed people to fit one.")
+    finder = tune(examples, config, fitted, start=given)
+    score = agreement(finder, held_out)
+    if score < settings.agreement:
+        return Choice("general", by_general + "the one fitted to the room fell short of it.", score)
+    write_json(fitted / ROOM, {"format": 1, "agreement": score, "frames": len(examples)})
+    return Choice("fitted", "People were found by a detector fitted to this room.", score)
+
+
+def tune(examples: Labelled, config: LessonConfig, out: Path, start: Path | None) -> PeopleFinder:
+    """Train YOLOv11-ASV on the examples, or carry on doing so, in the run folder `out`."""
+    repeats = math.ceil(config.fitting.steps * _BATCH / _EPOCHS / len(examples))
+    pictures, boxes = zip(*examples * repeats, strict=True)
+    fit_detector(pictures, boxes, ["person"], _recipe(config, start), out, resume=True)
+    threshold = config.threshold or ROOM_THRESHOLD
+    return PeopleFinder.load(out, config.model_copy(update={"threshold": threshold}))
+
+
+def agreement(finder: PeopleFinder, labelled: Labelled) -> float:
+    """The F1 of the finder's boxes against the labels, at IoU 0.5. With no boxes at all, 0."""
+    pairs = [(finder.in_picture(picture).boxes, truth.boxes) for picture, truth in labelled]
+    boxes = sum(len(found) + len(truth) for found, truth in pairs)
+    return 2 * sum(len(match(*pair, 0.5)[0]) for pair in pairs) / max(boxes, 1)
+
+
+def _recipe(config: LessonConfig, start: Path | None) -> DetectorConfig:
+    own = [f"train.device={config.device}", f"train.precision={config.precision}"]
+    own += [f"data.image_size={config.fitting.image_size}", *([f"start={start}"] if start else [])]
+    return load_config("yolo11_asv", [*_RECIPE, *own])
+
+
+def _spread(items: Sequence[float], count: int) -> list[float]:
+    """The middle one of each of `count` equal stretches."""
+    count = min(count, len(items))
+    return [items[int((k + 0.5) * len(items) / count)] for k in range(count)]
+
+
+def _label(
+    recording: Recording, times: Sequence[float], config: LessonConfig, cache: Path, task: str
+) -> Labelled:
+    """Frames at the size that ASV sees, with the general detector's boxes, each found only once."""
+    path_of = {time: cache / f"labels-{time:.3f}.safetensors" for time in times}
+    known = {time: tensors for time in times if (tensors := cached(path_of[time]))}
+    general = PeopleFinder.load(None, config) if len(known) < len(times) else None
+
+    def label(frame: Frame) -> tuple[np.ndarray, Detections]:
+        if frame.time in known or general is None:
+            found = Detections(**known[frame.time])
+        else:
+            found = general.in_picture(frame.pixels)
+            keep(path_of[frame.time], vars(found))
+        check_crowd(recording, frame.time, found)
+        small = scale(frame.pixels, config.fitting.image_size)
+        return small, replace(found, boxes=found.boxes * max(small.shape) / max(frame.pixels.shape))
+
+    labelled = []
+    frames = recording.frames(times, recording.scaled(PICTURE_SIDE), ahead=2)
+    with progress_bar(task, len(times)) as advance, closing(frames):
+        for example in side_by_side(label, frames):
+            labelled.append(example)
+            advance(1)
+    return labelled

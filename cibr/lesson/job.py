@@ -1,0 +1,116 @@
+"""An analysis folder: what it was started for, so that the same command can carry on in it."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cibr.config import flatten
+from cibr.engine.run_folder import WEIGHTS, require_run
+from cibr.errors import InputError
+from cibr.files import output_folder, read_json, unused, write_json
+from cibr.lesson.config import LessonConfig
+from cibr.progress import notice
+from cibr.video import Recording
+
+FORMAT = 1
+SUMMARY = "summary.json"
+"""Written last, so it marks a finished analysis."""
+RESULTS = (SUMMARY, "people.csv", "timeline.csv", "lesson.eaf", "report.html", "figures")
+PRIVATE = Path("private")
+CACHE, DETECTOR = PRIVATE / "cache", PRIVATE / "detector"
+ANNOTATED = PRIVATE / "annotated.mp4"
+_JOB = PRIVATE / "job.json"
+_NOT_CACHED = ("groups.", "teachers", "device")  # Changing these leaves the cache true.
+_SAMPLE = 2**20
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that the cached work depends on. Files count by their content, so they may be moved."""
+
+    recording: Recording
+    detector: Path | None
+    config: LessonConfig
+
+    @property
+    def key(self) -> dict[str, Any]:
+        settings = {k: v for k, v in flatten(self.config).items() if not k.startswith(_NOT_CACHED)}
+        return {
+            "format": FORMAT,
+            "recording": [_fingerprint(part.path) for part in self.recording.parts],
+            "detector": self.detector and _fingerprint(self.detector / WEIGHTS),
+            **settings,
+        }
+
+    def default_folder(self) -> Path:
+        """Where this job was begun under `results/`, or else a new folder there."""
+        first, key = Path("results") / self.recording.parts[0].path.stem, self.key
+        for path in sorted(first.parent.glob(f"*/{_JOB.as_posix()}")):
+            folder = path.parents[1]
+            if (
+                re.fullmatch(rf"{re.escape(first.name)}(-\d+)?", folder.name)
+                and read_json(path) == key
+            ):
+                return folder
+        return unused(first)
+
+    @contextmanager
+    def hold(self, folder: Path) -> Iterator[None]:
+        """Hold `folder`, which must be new or have been started for this same job."""
+        with output_folder(folder, () if (folder / _JOB).exists() else RESULTS):
+            key = self.key
+            # A start that came to nothing, as with a mistyped backbone, does not bind the folder.
+            if (folder / SUMMARY).exists() or any((folder / CACHE).glob("[!.]*")):
+                _require_same(folder, read_json(folder / _JOB), key)
+            (folder / PRIVATE).mkdir(mode=0o700, exist_ok=True)
+            for leftover in folder.rglob(".partial-*"):
+                leftover.unlink()
+            write_json(folder / _JOB, key)
+            yield
+
+
+def find_detector(path: Path) -> Path:
+    """A detector's run folder, given that or the analysis folder that holds it."""
+    if (path / _JOB).is_file():
+        if not (path / DETECTOR).is_dir():
+            raise InputError(f"{path}: no detector was fitted there. Leave out --detector.")
+        path = path / DETECTOR
+    return require_run(path)
+
+
+def set_aside(folder: Path) -> None:
+    """Move a finished analysis's results, which someone may have corrected, out of harm's way."""
+    earlier = unused(folder / "earlier")
+    earlier.mkdir(exist_ok=True)
+    for name in reversed(RESULTS):  # The summary goes last, so an interrupted move is repeated.
+        if (folder / name).exists():
+            (folder / name).rename(earlier / name)
+    if (folder / ANNOTATED).exists():
+        (folder / ANNOTATED).rename(folder / PRIVATE / f"annotated-{earlier.name}.mp4")
+    notice(f"The earlier results are now in {earlier}.")
+
+
+def _require_same(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+    for name, value in now.items():
+        if before.get(name) != value:
+            what = (
+                f"another {name}"
+                if name in ("recording", "detector")
+                else f"{name}={before.get(name)}"
+            )
+            raise InputError(f"{folder}: holds an analysis with {what}. Choose another --out.")
+
+
+def _fingerprint(path: Path) -> str:
+    """A hash of a file's size and of a megabyte at its start, middle and end."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for start in (0, size // 2, max(0, size - _SAMPLE)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE))
+    return digest.hexdigest()[:32]

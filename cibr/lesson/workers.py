@@ -1,0 +1,35 @@
+"""Working on several frames at once, with the cores shared out between them."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+A = TypeVar("A")
+B = TypeVar("B")
+MAX_WORKERS = 4
+"""Each holds one frame's feature maps, so this bounds the memory."""
+
+
+def side_by_side(work: Callable[[A], B], items: Iterable[A]) -> Generator[B, None, None]:
+    """`map(work, items)`, in order, on threads that divide torch's cores between them.
+
+    Cores that split one frame wait for each other at every layer, and wait long whenever the video
+    decoder takes one of them. Cores with a frame each never wait.
+    """
+    cores = torch.get_num_threads()
+    workers = min(cores, MAX_WORKERS)
+    pool = ThreadPoolExecutor(workers, "cibr-frame", torch.set_num_threads, (cores // workers,))
+    started: deque[Future[B]] = deque()
+    try:
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > workers:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)

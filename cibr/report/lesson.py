@@ -1,0 +1,140 @@
+"""The report on a recording: seats, groups, head count and movement, with no picture of anyone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cibr.report.page import save_figure, write_page
+from cibr.report.plan import draw_head_count, draw_movement, draw_path, draw_seating, teachers_in
+from cibr.report.words import clock, count, length, listed, percent
+from cibr.structures.people import NO_GROUP, NO_PICTURE, People, Person
+
+MAX_PLANS = 4
+"""Plans are drawn for this many views, the longest shown first."""
+MAX_LISTED = 200
+
+
+def write_lesson_report(
+    people: People, notes: Sequence[str], method: str, agreement: float | None, out: Path
+) -> None:
+    """Write `report.html` and its figures. `method` and `agreement` describe the detector."""
+    peopled = {person.view for person in people.persons}
+    views = sorted(peopled, key=lambda view: -(people.views == view).sum())
+    counts = people.count()
+    usual = round(float(np.median(counts[people.views == views[0]])))
+    listed_persons = [one for one in people.persons if one.view in views[:MAX_PLANS]][:MAX_LISTED]
+    write_page(
+        out / "report.html",
+        "lesson.html",
+        title=people.name,
+        duration=length(people.duration),
+        interval=people.interval,
+        sentences=_sentences(people, views[0], usual),
+        tiles=[
+            (clock(people.duration), "long"),
+            (usual, "people usually in sight"),
+            (counts.max(), "at the most"),
+            (len(_groups(people, views[0])), "groups"),
+        ],
+        notes=notes,
+        plans=[_plan(people, view, out) for view in views[:MAX_PLANS]],
+        views=len(views),
+        head_count=save_figure(draw_head_count(people), out, "head-count"),
+        movement=save_figure(draw_movement(people), out, "movement"),
+        persons=[_person_row(people, person) for person in listed_persons],
+        tracks=len(people.persons),
+        method=method,
+        agreement=agreement,
+    )
+
+
+def camera_notes(people: People) -> list[str]:
+    """What the camera did that bears on the tracks."""
+    notes, lit = [], people.views != NO_PICTURE
+    if not lit.all():
+        blank = people.times[~lit]
+        notes.append(
+            f"The picture is blank for {length(len(blank) * people.interval)}, first at "
+            f"{clock(blank[0])}."
+        )
+    if len(cuts := people.times[lit][1:][np.diff(people.views[lit]) != 0]):
+        notes.append(
+            f"The camera changes its view {count(len(cuts), 'time')}, first at {clock(cuts[0])}. "
+            "Each view has its own tracks, so someone seen in two views has two numbers."
+        )
+    if len(pans := people.times[people.panning]):
+        notes.append(
+            f"The camera pans or zooms for {length(len(pans) * people.interval)}, first at "
+            f"{clock(pans[0])}. Tracks and plans allow for that; check the tracks around it."
+        )
+    return notes
+
+
+def _groups(people: People, view: int) -> dict[int, list[int]]:
+    members: dict[int, list[int]] = {}
+    for person in people.persons:
+        if person.view == view and person.group != NO_GROUP:
+            members.setdefault(person.group, []).append(person.track)
+    return dict(sorted(members.items()))
+
+
+def _teachers_groups(people: People, view: int) -> np.ndarray:
+    """The group beside a teacher, at each sighting of one."""
+    seen = people.sightings
+    return seen.groups[np.isin(seen.tracks, [one.track for one in teachers_in(people, view)])]
+
+
+def _sentences(people: People, view: int, usual: int) -> list[str]:
+    groups = _groups(people, view)
+    seats = sum(map(len, groups.values()))
+    sentences = [
+        f"Usually {usual} {'person was' if usual == 1 else 'people were'} in sight. "
+        f"The plan has {count(seats, 'seat')} in {count(len(groups), 'group')}."
+    ]
+    if not (teachers := teachers_in(people, view)):
+        return [*sentences, "Nobody walked about enough to be taken for the teacher."]
+    beside = _teachers_groups(people, view)
+    visits = np.bincount(beside[beside != NO_GROUP], minlength=1)
+    most = f", most often group {visits.argmax()}" if visits.any() else ""
+    who = listed([f"track {teacher.track}" for teacher in teachers])
+    return [
+        *sentences,
+        f"The teaching is taken to be done by {who}, beside a group for "
+        f"{percent(visits.sum() / len(beside))} of the time in sight{most}.",
+    ]
+
+
+def _plan(people: People, view: int, out: Path) -> dict[str, Any]:
+    beside = _teachers_groups(people, view)
+    suffix = f"-view-{view}" if people.views.max() > 1 else ""
+    path = draw_path(people, view) if len(beside) else None
+    return {
+        "view": view,
+        "shown": length((people.views == view).sum() * people.interval),
+        "seating": save_figure(draw_seating(people, view), out, f"seating{suffix}"),
+        "path": path and save_figure(path, out, f"teacher-path{suffix}"),
+        "groups": [
+            [
+                f"G{group}",
+                ", ".join(map(str, tracks)),
+                len(tracks),
+                clock((beside == group).sum() * people.interval) if len(beside) else "unknown",
+            ]
+            for group, tracks in _groups(people, view).items()
+        ],
+    }
+
+
+def _person_row(people: People, person: Person) -> list[Any]:
+    rows, seen = people.rows_of(person), people.sightings
+    first, last = people.times[seen.frames[rows[[0, -1]]]]
+    return [
+        person.track,
+        person.role,
+        f"G{person.group}" if person.group != NO_GROUP else "none",
+        f"{clock(first)} to {clock(last)}",
+        percent(len(rows) / (people.views == person.view).sum()),
+        clock(seen.away[rows].sum() * people.interval),
+    ]
