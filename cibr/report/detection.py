@@ -40,8 +40,10 @@ def draw_precision_recall(curves: np.ndarray, names: Sequence[str], path: Path) 
         figure.savefig(partial, dpi=150)
 
 
-def draw_detections(picture: np.ndarray, found: Detections, names: Sequence[str]) -> np.ndarray:
-    """A copy of an RGB picture, with each box, its class and its score."""
+def draw_detections(
+    picture: np.ndarray, found: Detections, names: Sequence[str], scores: bool = True
+) -> np.ndarray:
+    """A copy of an RGB picture, with each box, its class and, with `scores`, its score."""
     image = Image.fromarray(picture)
     pen = ImageDraw.Draw(image)
     weight = max(1, round(max(image.size) / 640))
@@ -50,7 +52,7 @@ def draw_detections(picture: np.ndarray, found: Detections, names: Sequence[str]
         box, label = found.boxes[index].tolist(), found.classes[index]
         colour = PALETTE[label % len(PALETTE)]
         pen.rectangle(box, outline=colour, width=weight)
-        text = f"{names[label]} {found.scores[index]:.2f}"
+        text = f"{names[label]} {found.scores[index]:.2f}" if scores else names[label]
         corner = (box[0], max(0, box[1] - font.size - weight))
         pen.text(corner, text, "white", font, stroke_width=weight, stroke_fill=colour)
     return np.asarray(image)

@@ -1,10 +1,8 @@
 """The simulated classroom as a detection dataset, in the YOLO layout."""
 
-import os
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import yaml
 from filelock import FileLock
 from PIL import Image
@@ -12,7 +10,7 @@ from PIL import Image
 from cibr import __version__
 from cibr.data.simulated.drawing import draw_frame
 from cibr.data.simulated.lesson import BEHAVIOURS, simulate_lesson
-from cibr.files import write_text
+from cibr.files import cache_folder, write_text
 
 PICTURES = (160, 32, 32)
 SIZE = (640, 360)
@@ -50,8 +48,7 @@ def write_detection_labels(
 
 def cached_detection_labels() -> Path:
     """The `data.yaml` of the default set, which is written to the cache on first use."""
-    cache = Path(os.environ.get("CIBR_CACHE") or platformdirs.user_cache_dir("cibr"))
-    folder = cache / f"simulated-detection-{__version__}"
+    folder = cache_folder() / f"simulated-detection-{__version__}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         spec = folder / "data.yaml"

@@ -33,6 +33,8 @@ class _Record(BaseModel):
 
 
 class _Category(_Record):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     id: int
     name: str
 
