@@ -7,5 +7,6 @@ model:
   cells: 3
   width: 64
   graph: {layers: 2}
-tune: {epochs: 4, batch_size: 8, lr: 0.004}
+loss: {individual_weight: 5}
+tune: {epochs: 4, batch_size: 4, lr: 0.003}
 train: {epochs: 15, batch_size: 16, lr: 0.003}

@@ -5,6 +5,7 @@ from typing import Any
 
 import timm
 import torch
+from torch import nn
 
 from cibr.errors import InputError, suggest
 
@@ -31,7 +32,7 @@ def create_backbone(name: str, pretrained: bool, strides: Sequence[int]) -> Any:
         chosen.append(min(reversed(free), key=lambda index: abs(free[index] - stride)))
         del free[chosen[-1]]
     try:
-        return timm.create_model(
+        backbone = timm.create_model(
             name, pretrained, features_only=True, out_indices=sorted(chosen), **options
         )
     except Exception as error:  # The hub's client raises many kinds, which vary by version.
@@ -42,6 +43,13 @@ def create_backbone(name: str, pretrained: bool, strides: Sequence[int]) -> Any:
             f"({str(error).strip().splitlines()[0][:120]}). Connect to the internet once, "
             "or set model.pretrained=false to start from random weights."
         ) from error
+    if not pretrained:
+        # timm starts residual branches at zero, which leaves strided shortcuts that see only a few
+        # pixels of each cell. A long schedule outgrows that, and a short one learns nothing.
+        for norm in backbone.modules():
+            if isinstance(norm, nn.BatchNorm2d):
+                nn.init.ones_(norm.weight)
+    return backbone
 
 
 def _is_plain_vit(name: str) -> bool:

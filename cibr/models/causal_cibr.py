@@ -34,9 +34,12 @@ class Encoder(nn.Module):
 
         super().__init__()
         self.pooler = RegionPooler(config.backbone, config.pretrained, config.cells)
-        frozen = config.tuning == "frozen"
-        self.width = self.pooler.width if frozen else config.width
-        self.project = nn.Identity() if frozen else nn.Linear(self.pooler.width, self.width)
+        self.width = self.pooler.width
+        # Normalised features also fit the cache's half precision, whatever the backbone.
+        self.project = nn.Sequential(nn.LayerNorm(self.width, elementwise_affine=False))
+        if config.tuning != "frozen":
+            self.project.append(nn.Linear(self.width, config.width))
+            self.width = config.width
 
     def forward(self, frames: Tensor, regions: Tensor) -> Tensor:
         return self.project(self.pooler(frames, regions))
