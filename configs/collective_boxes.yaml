@@ -1,7 +1,10 @@
 # Boxes of neighbouring key frames, linked by Social-CAD's tracks, and no pictures.
 data: {name: collective, root: datasets/collective, protocol: five, tracks: true, frames: 7}
+# There are only 25 training scenes, so their cameras must not be recognisable.
+augment: {zoom: 0.4, stretch: 0.2, shift: 0.3, shear: [0.5, 0.1], spacing: [0.3, 0.3], jitter: 0.12}
 model:
-  mirror: true
   width: 64
+  dropout: 0.1
+  mirror: true
   graph: {layers: 2}
-train: {epochs: 15, lr: 0.002, average: 0.99}
+train: {epochs: 6, lr: 0.002, weight_decay: 0.3, average: 0.99}

@@ -18,6 +18,12 @@ class AugmentConfig(Section):
     zoom: float = Field(0.1, ge=0, description="deviation of a clip's log scale")
     stretch: float = Field(0.05, ge=0, description="deviation of its log aspect ratio")
     shift: float = Field(0.05, ge=0, description="deviation of its place, in picture heights")
+    shear: tuple[float, float] = Field(
+        (0.0, 0.0), description="deviation of its slant, across and down"
+    )
+    spacing: tuple[float, float] = Field(
+        (0.0, 0.0), description="deviation of the log gaps, likewise"
+    )
     jitter: float = Field(0.03, ge=0, description="deviation of a box, as a share of its size")
     colour: float = Field(0.1, ge=0, lt=1, description="range of each channel's gain")
 
@@ -41,6 +47,8 @@ def perturb(batch: ClipBatch, config: AugmentConfig) -> ClipBatch:
     centre, size = (low + high) / 2, high - low
     centre = centre + size * config.jitter * torch.randn(clips, 1, people, 2)
     size = size * torch.exp(config.jitter * torch.randn(clips, 1, people, 2))
+    centre = centre + centre.flip(-1) * torch.tensor(config.shear) * torch.randn(clips, 1, 1, 2)
+    centre = centre * torch.exp(torch.tensor(config.spacing) * torch.randn(clips, 1, 1, 2))
     scale = config.zoom * torch.randn(clips, 1, 1, 1) + config.stretch * torch.randn(clips, 1, 1, 2)
     centre = centre * scale.exp() + config.shift * torch.randn(clips, 1, 1, 2)
     size = size * scale.exp()
