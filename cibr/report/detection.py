@@ -54,7 +54,7 @@ def draw_detections(
         pen.rectangle(box, outline=colour, width=weight)
         text = f"{names[label]} {found.scores[index]:.2f}" if scores else names[label]
         corner = (box[0], max(0, box[1] - font.size - weight))
-        pen.text(corner, text, "white", font, stroke_width=weight, stroke_fill=colour)
+        pen.text(corner, text, "white", font, stroke_width=weight, stroke_fill=INK)
     return np.asarray(image)
 
 
