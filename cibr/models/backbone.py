@@ -5,52 +5,73 @@ from typing import Any
 
 import timm
 import torch
-from torch import nn
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors.torch import load_file
+from torch import Tensor, nn
 
 from cibr.errors import InputError, suggest
 
+_WEIGHTS = "model.safetensors"
 
-def create_backbone(name: str, pretrained: bool, strides: Sequence[int]) -> Any:
+
+def create_backbone(
+    name: str, pretrained: bool, strides: Sequence[int], size: tuple[int, int] | None = None
+) -> Any:
     """A timm feature extractor that gives one map for each of `strides`, finest first.
 
     Its `feature_info` states their channels and true strides. A network that lacks a stride gives
-    the nearest that it has: a plain vision transformer gives its last layers.
+    the nearest that it has: a plain vision transformer gives its last layers. A network that is
+    built for one picture size, such as Swin, needs that `size` as (width, height).
     """
     if not timm.is_model(name):
         raise InputError(f"backbone '{name}' is not in timm. {suggest(name, timm.list_models())}")
-    options = {"dynamic_img_size": True, "dynamic_img_pad": True} if _is_plain_vit(name) else {}
+    options: dict[str, Any] = {"features_only": True}
+    if timm.models.is_model_in_modules(name, ["vision_transformer", "deit", "eva"]):
+        options |= {"dynamic_img_size": True, "dynamic_img_pad": True}
+    elif getattr(timm.get_pretrained_cfg(name.partition(".")[0]), "fixed_input_size", False):
+        if size is None:
+            raise InputError(f"backbone '{name}' takes one picture size only. Choose another.")
+        options["img_size"] = size[::-1]
     try:
         with torch.device("meta"):
-            levels = timm.create_model(name, features_only=True, **options).feature_info
-    except (RuntimeError, NotImplementedError, TypeError) as error:
-        raise InputError(
-            f"backbone '{name}' cannot be built for feature maps ({error})."
-        ) from error
+            outline = timm.create_model(name, **options)
+    except (AssertionError, RuntimeError, TypeError) as error:
+        raise InputError(f"backbone '{name}' cannot give feature maps ({error}).") from error
+    options["out_indices"] = _nearest_levels(outline.feature_info, strides)
+    if pretrained:
+        weights = {"state_dict": _fetch(name, outline.pretrained_cfg.get("hf_hub_id"))}
+        return timm.create_model(name, True, pretrained_cfg_overlay=weights, **options)
+    backbone = timm.create_model(name, **options)
+    # timm starts residual branches at zero, which leaves strided shortcuts that see only a few
+    # pixels of each cell. A long schedule outgrows that, and a short one learns nothing.
+    for norm in backbone.modules():
+        if isinstance(norm, nn.BatchNorm2d):
+            nn.init.ones_(norm.weight)
+    return backbone
+
+
+def _nearest_levels(levels: Any, strides: Sequence[int]) -> list[int]:
     free = dict(zip(levels.out_indices, levels.reduction(), strict=True))
     chosen = []
     for stride in sorted(strides, reverse=True)[: len(free)]:
         chosen.append(min(reversed(free), key=lambda index: abs(free[index] - stride)))
         del free[chosen[-1]]
+    return sorted(chosen)
+
+
+def _fetch(name: str, repository: str | None) -> dict[str, Tensor]:
+    """Left to itself, timm would call the hub each time, and fall back to a pickle."""
+    cure = "set model.pretrained=false to start from random weights."
+    if not repository:
+        raise InputError(f"backbone '{name}' has no weights on Hugging Face. Change it, or {cure}")
+    cached = try_to_load_from_cache(repository, _WEIGHTS)
     try:
-        backbone = timm.create_model(
-            name, pretrained, features_only=True, out_indices=sorted(chosen), **options
+        return load_file(
+            cached if isinstance(cached, str) else hf_hub_download(repository, _WEIGHTS)
         )
     except Exception as error:  # The hub's client raises many kinds, which vary by version.
-        if not pretrained:
-            raise
+        cause = str(error).strip().partition("\n")[0][:100]
         raise InputError(
-            f"backbone '{name}': its pretrained weights cannot be fetched "
-            f"({str(error).strip().splitlines()[0][:120]}). Connect to the internet once, "
-            "or set model.pretrained=false to start from random weights."
+            f"backbone '{name}': its weights cannot be fetched from huggingface.co/{repository} "
+            f"({cause}). Connect to the internet once, or {cure}"
         ) from error
-    if not pretrained:
-        # timm starts residual branches at zero, which leaves strided shortcuts that see only a few
-        # pixels of each cell. A long schedule outgrows that, and a short one learns nothing.
-        for norm in backbone.modules():
-            if isinstance(norm, nn.BatchNorm2d):
-                nn.init.ones_(norm.weight)
-    return backbone
-
-
-def _is_plain_vit(name: str) -> bool:
-    return timm.models.is_model_in_modules(name, ["vision_transformer", "deit", "eva"])

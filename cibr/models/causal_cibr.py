@@ -33,7 +33,9 @@ class Encoder(nn.Module):
         from cibr.models.pooling import RegionPooler  # Boxes-only runs are spared timm's start-up.
 
         super().__init__()
-        self.pooler = RegionPooler(config.backbone, config.pretrained, config.cells)
+        self.pooler = RegionPooler(
+            config.backbone, config.pretrained, config.cells, config.image_size
+        )
         self.width = self.pooler.width
         # Normalised features also fit the cache's half precision, whatever the backbone.
         self.project = nn.Sequential(nn.LayerNorm(self.width, elementwise_affine=False))
@@ -74,7 +76,8 @@ class Reasoner(nn.Module):
         nodes = self.intervention(related)
         for block in self.mgf:
             nodes = block(nodes, batch)
-        return Output(*self.heads(nodes, batch), related.detach())
+        groups, behaviours = self.heads(nodes, batch)
+        return Output(groups, behaviours, related.detach())
 
 
 class CausalCIBR(nn.Module):

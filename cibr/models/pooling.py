@@ -16,9 +16,11 @@ class RegionPooler(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, backbone: str, pretrained: bool, cells: int) -> None:
+    def __init__(
+        self, backbone: str, pretrained: bool, cells: int, size: tuple[int, int] | None = None
+    ) -> None:
         super().__init__()
-        self.backbone = create_backbone(backbone, pretrained, STRIDES)
+        self.backbone = create_backbone(backbone, pretrained, STRIDES, size)
         self.backbone.to(memory_format=torch.channels_last)
         self.cells = cells
         self.width = sum(self.backbone.feature_info.channels()) * cells**2
