@@ -1,6 +1,7 @@
 """`cibr check`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 from cibr.errors import InputError
 
@@ -41,5 +42,5 @@ def run(args: Namespace) -> None:
     print("No missing frame, bad line or overlap between splits.")
 
 
-def _row(title: str, cells: list[object] | list[str]) -> str:
+def _row(title: str, cells: Sequence[object]) -> str:
     return f"{title:<30}" + "".join(f"{cell!s:>12}" for cell in cells)

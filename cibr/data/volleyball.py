@@ -1,7 +1,6 @@
 """The Volleyball dataset (Ibrahim et al., 2016), with optional tracks and corrected labels."""
 
 from functools import partial
-from pathlib import Path
 
 from cibr.data.annotations import (
     Reading,
@@ -50,7 +49,7 @@ def read(config: DataConfig, pictures: bool) -> Dataset:
             folder = reading.root / f"videos/{video}/{frame}"
             boxes, behaviours = held_still(people, length)
             if config.tracks and not (pictures and not folder.is_dir()):
-                tracks = _tracks(reading, Path(f"{video}/{frame}/{frame}.txt"))
+                tracks = _tracks(reading, video, frame)
                 boxes, behaviours = followed([tracks.get(n, []) for n in numbers])
             clip = Clip(
                 boxes,
@@ -79,7 +78,7 @@ def _key_frame(reading: Reading, fields: list[str]) -> tuple[int, int, list[Sigh
     return frame, activity, people
 
 
-def _tracks(reading: Reading, file: Path) -> dict[int, list[Sighting]]:
+def _tracks(reading: Reading, video: int, frame: int) -> dict[int, list[Sighting]]:
     def parse(fields: list[str]) -> Sighting | None:
         # `grouping` marks who takes part in the activity, which would give the label away.
         expect(fields, "player x1 y1 x2 y2 frame lost grouping generated action")
@@ -87,7 +86,11 @@ def _tracks(reading: Reading, file: Path) -> dict[int, list[Sighting]]:
             return None
         return Sighting(int(number(fields[5])), box, _action(fields[9]), int(number(fields[0])))
 
-    return by_frame(reading.lines(reading.root / "volleyball_tracking_annotation" / file, parse))
+    path = reading.root / f"volleyball_tracking_annotation/{video}/{frame}/{frame}.txt"
+    tracks = by_frame(reading.lines(path, parse))
+    if tracks and frame not in tracks:
+        reading.faults.append(f"{path}: has nobody in the key frame {frame}.")
+    return tracks
 
 
 def _action(field: str) -> int:

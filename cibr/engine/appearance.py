@@ -73,7 +73,7 @@ class CachedAppearance(Appearance):
         """Encode whatever the cache lacks of `clips`, and perhaps of their mirror images."""
         with self._open() as database:
             stored = {key for (key,) in database.execute("SELECT key FROM features")}
-            missing = {}
+            missing: dict[bytes, tuple[Clip, bool]] = {}
             for clip, flip in product(clips, (False, True) if mirrored else (False,)):
                 keys = self._keys[clip, flip] = [
                     _key(clip, t, flip) for t in range(len(clip.boxes))

@@ -59,6 +59,10 @@ def train(
         if (folder / METRICS).exists():
             return Run.load(folder)
         notice(f"{dataset.protocol}: {len(clips)} clips to train on, {len(val)} to validate on")
+        if experiment.model.pictures and not experiment.model.pretrained:
+            notice(
+                f"{experiment.model.backbone} starts from random weights: model.pretrained=false"
+            )
         _fit(run, clips, val)
         cache = experiment.model.tuning != "end_to_end"
         if val:

@@ -7,6 +7,7 @@ from itertools import cycle, product
 
 import matplotlib
 from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
 
 INK, MUTED, FAINT = "#1c2430", "#5b6675", "#dfe3e8"
 BLUE, ORANGE = "#0072b2", "#d55e00"
@@ -56,7 +57,7 @@ def styled() -> Iterator[None]:
             "axes.linewidth": 0.6,
             "axes.spines.top": False,
             "axes.spines.right": False,
-            "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+            "axes.prop_cycle": cycler(color=PALETTE),
             "xtick.color": MUTED,
             "ytick.color": MUTED,
             "xtick.labelcolor": INK,

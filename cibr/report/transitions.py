@@ -57,7 +57,7 @@ def draw_transitions(corpus: Corpus, lag: Lag) -> Figure:
         axes.add_artist(arrow)
         taken.append(spot := _free_spot(points, taken))
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
-        axes.text(*spot, f"{z:.1f}", size=8, ha="center", va="center", bbox=box)
+        axes.text(spot[0], spot[1], f"{z:.1f}", size=8, ha="center", va="center", bbox=box)
     return figure
 
 

@@ -12,6 +12,8 @@ from cibr.structures.labels import UNLABELLED
 
 MAX_PEOPLE = 1000
 MAX_FRAMES = 300
+MAX_EDGES = 10_000_000
+"""Frames × people²: ten frames of the most people."""
 
 
 class DrawnFrame(Protocol):
@@ -96,6 +98,8 @@ class Clip:
             return f"boxes must have the shape (frames, people, 4), not {shape}"
         if shape[0] > MAX_FRAMES or shape[1] > MAX_PEOPLE:
             return f"a clip holds at most {MAX_FRAMES} frames and {MAX_PEOPLE} people"
+        if shape[0] * shape[1] ** 2 > MAX_EDGES:
+            return f"frames × people² may be at most {MAX_EDGES:,}; use shorter clips"
         if len(self.frames) not in (0, shape[0]):
             return f"there are {len(self.frames)} pictures, but boxes for {shape[0]}"
         if not 0 <= self.key < shape[0]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cibr.cli import COMMANDS, main
+from cibr.engine.run import Run
 from cibr.files import read_json
 from tests.miniatures import TINY, write_volleyball
 
@@ -71,3 +72,17 @@ assert not {{"torch", "numpy", "pandas", "matplotlib"}} & set(sys.modules)
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert shown.stdout.count("usage: cibr") == len(COMMANDS) + 1
+
+
+def test_a_prior_from_coded_lessons_reaches_the_model():
+    Path("lesson.csv").write_text(
+        "code\nlecture\nask questions\nresponse\nask questions\nresponse\n"
+    )
+    assert main(["sequences", "lesson.csv", "--out", "coded"]) == 0
+    prior = "model.intervention.temporal_prior=coded/prior.csv"
+    assert main(["train", *TINY, "model.backbone=none", prior]) == 0
+    Path("coded/prior.csv").unlink()
+    run = Run.load("runs/simulated")
+    table = run.model.reasoner.intervention.tables["temporal"].prior
+    asked, answered = map(run.labels.behaviours.index, ["ask questions", "response"])
+    assert table[asked, answered] == pytest.approx(0.95 / 2 + 0.05 / 100)

@@ -57,7 +57,7 @@ class Script:
         self._bystanders(write=False)
         yield from self._play("ordering", 3, {TEACHER: "instruction"})
         answering = self.rng.choice(self.pupils, 3, replace=False)
-        yield from self._play("ordering", 2, dict.fromkeys(answering, "response"))
+        yield from self._play("ordering", 2, dict.fromkeys(answering.tolist(), "response"))
         self._bystanders(write=True)
         yield from self._play("ordering", self.rng.integers(3, 7), {})
 
@@ -78,7 +78,7 @@ class Script:
                 yield from self._play(sequence, 2, {person: behaviour})
 
     def _groups(self) -> Iterator[Second]:
-        talking = dict.fromkeys(self.pupils, "discussion")
+        talking = dict.fromkeys(self.pupils.tolist(), "discussion")
         yield from self._play("group discussion", self.rng.integers(8, 15), talking)
 
     def _one_table(self) -> Iterator[Second]:
