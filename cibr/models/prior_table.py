@@ -31,15 +31,22 @@ def read_weights(path: Path, names: Sequence[str]) -> np.ndarray:
     where, header = next((row for row in rows if named(row[1])), ("", []))
     if not header:
         raise InputError(f"{path}: needs a header of behaviours, which are {', '.join(names)}.")
-    columns = {i: find(name, where) for i, name in enumerate(header) if i and name}
+    body = list(rows)
+    margin = min((next(i for i, c in enumerate([*row, "end"]) if c) for _, row in body), default=0)
+    columns = {i: find(name, where) for i, name in enumerate(header) if i > margin and name}
+    marks = {mark for _, row in body for mark in ",." if mark in "".join(row[margin + 1 :])}
+    if len(marks) > 1:
+        raise InputError(
+            f"{path}: has both points and commas in numbers. Leave out thousands marks."
+        )
     if len(set(columns.values())) < len(columns):
         raise InputError(f"{where}: a behaviour has two columns.")
     table, done = np.zeros((len(names), len(names))), set()
-    for where, cells in rows:
-        if len(cells) <= max(columns) or any(cells[max(columns) + 1 :]):
+    for where, cells in body:
+        if not columns or len(cells) <= max(columns) or any(cells[max(columns) + 1 :]):
             raise InputError(f"{where}: needs one weight for each column.")
-        if (row := find(cells[0], where)) in done:
-            raise InputError(f"{where}: '{cells[0]}' has two rows.")
+        if (row := find(cells[margin], where)) in done:
+            raise InputError(f"{where}: '{cells[margin]}' has two rows.")
         done.add(row)
         table[row, [*columns.values()]] = [_weight(cells[i], where) for i in columns]
     if not table.any():

@@ -39,7 +39,7 @@ def test_the_literature_gives_staying_and_changing_equal_weight():
     [
         ",ask,answer\nask,0,1.5\nanswer,0.5,0\n",
         "\ufeffMy prior;;\r\n\r\nfrom; Answer ;ASK\r\nanswer;;0,5\r\nask;1,5;0\r\n;;\r\n",
-        "x\task\tanswer\t\nask\t0\t75%\t\nanswer\t25%\t0\t\n",
+        "\tx\task\tanswer\t\n\task\t0\t75%\t\n\tanswer\t25%\t0\t\n",
     ],
 )
 def test_a_users_table_as_people_save_it(tmp_path, text):
@@ -54,6 +54,7 @@ def test_a_users_table_as_people_save_it(tmp_path, text):
         (",ask,answr\nask,1,1\n", "line 1: 'answr'.*Did you mean 'answer'"),
         (",ask,answer\nask,1,-1\n", "line 2: '-1'"),
         (",ask,answer\nask,1\n", "line 2: needs one weight"),
+        (";ask;answer\nask;1.500;2,5\n", "both points and commas"),
         (",ask,answer\nask,0,0\n", "every weight is zero"),
         (',ask,answer\nask,"1,200",3\n', "line 2: '1,200' could be"),
     ],
