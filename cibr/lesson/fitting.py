@@ -22,7 +22,7 @@ from cibr.lesson.people import (
     check_crowd,
     nobody,
 )
-from cibr.lesson.workers import side_by_side
+from cibr.lesson.workers import release_memory, side_by_side
 from cibr.progress import notice, progress_bar
 from cibr.structures.boxes import match
 from cibr.structures.detections import Detections
@@ -101,6 +101,7 @@ def tune(examples: Labelled, config: LessonConfig, out: Path, start: Path | None
     repeats = math.ceil(config.fitting.steps * _BATCH / _EPOCHS / len(examples))
     pictures, boxes = zip(*examples * repeats, strict=True)
     fit_detector(pictures, boxes, ["person"], _recipe(config, start), out, resume=True)
+    release_memory()
     threshold = config.threshold or ROOM_THRESHOLD
     return PeopleFinder.load(out, config.model_copy(update={"threshold": threshold}))
 
@@ -148,4 +149,6 @@ def _label(
         for example in side_by_side(label, frames):
             labelled.append(example)
             advance(1)
+    general = None
+    release_memory()
     return labelled

@@ -20,7 +20,7 @@ PICTURE_SIDE = 1280
 """The longer side at which frames are decoded."""
 ROOM = "room.json"
 """Marks a detector that was fitted to a room."""
-ROOM_THRESHOLD = 0.4
+ROOM_THRESHOLD = 0.45
 _INSIDE = 0.8
 
 

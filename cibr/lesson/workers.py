@@ -1,5 +1,8 @@
 """Working on several frames at once, with the cores shared out between them."""
 
+import ctypes
+import gc
+import platform
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -33,3 +36,10 @@ def side_by_side(work: Callable[[A], B], items: Iterable[A]) -> Generator[B, Non
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
+
+
+def release_memory() -> None:
+    """Give back what a finished stage held. glibc would keep it for threads that have ended."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
