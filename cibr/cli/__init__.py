@@ -54,14 +54,17 @@ def _dispatch(words: list[str]) -> None:
             command.add_arguments(parser)
             command.run(parser.parse_intermixed_args(words[len(parts) :]))
             return
+    family = {name: text for name, text in COMMANDS.items() if name.split()[:1] == words[:1]}
+    listed = family or COMMANDS
     parser = ArgumentParser(
         prog="cibr",
         usage="cibr COMMAND [--help]",
         description="Recognise how a group interacts in video, and what each person in it does.",
-        epilog="commands:\n" + "\n".join(f"  {name:<17}{text}" for name, text in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:<17}{text}" for name, text in listed.items()),
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"cibr {__version__}")
-    if unknown := parser.parse_known_args(words)[1]:
-        raise InputError(f"no command '{unknown[0]}'. {suggest(unknown[0], COMMANDS)}")
+    if (unknown := parser.parse_known_args(words)[1])[bool(family) :]:
+        typed = " ".join(unknown[: 1 + bool(family)])
+        raise InputError(f"no command '{typed}'. {suggest(typed, listed)}")
     parser.print_help()

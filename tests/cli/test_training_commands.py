@@ -37,6 +37,7 @@ def test_check_train_and_eval(capsys):
     ("words", "message"),
     [
         ("trian", "Did you mean 'train'"),
+        ("detector trian", "Did you mean 'detector train'"),
         ("train voleyball", "Did you mean 'volleyball'"),
         ("train train.epoch=3", "Did you mean 'train.epochs'"),
         ("train train.epochs=many", "train.epochs=many"),
