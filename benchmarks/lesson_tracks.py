@@ -1,7 +1,7 @@
 """How well tracks and groups match the truth.
 
 python -m benchmarks.lesson_tracks boxes                 tracks, from spoilt simulated boxes
-python -m benchmarks.lesson_tracks videos --detector RUN tracks, from simulated videos
+python -m benchmarks.lesson_tracks videos                tracks, from simulated videos
 python -m benchmarks.lesson_tracks groups SOCIAL_CAD     groups, on Social-CAD and simulated rooms
 """
 
@@ -18,10 +18,13 @@ from sklearn.metrics import pair_confusion_matrix
 from cibr.data.simulated.drawing import draw_frame
 from cibr.data.simulated.lesson import SimulatedLesson, simulate_lesson
 from cibr.data.simulated.video import write_lesson_video
+from cibr.detection.data.records import true_boxes
 from cibr.lesson.analysis import analyze
 from cibr.lesson.clothes import describe_clothes
-from cibr.lesson.config import FeatureConfig, GroupConfig, LessonConfig
+from cibr.lesson.config import FeatureConfig, FittingConfig, GroupConfig, LessonConfig
+from cibr.lesson.fitting import tune
 from cibr.lesson.groups import split_into_groups
+from cibr.lesson.people import ROOM_THRESHOLD
 from cibr.lesson.tracks import NOBODY, find_tracks
 from cibr.structures.boxes import iou, sizes
 
@@ -71,10 +74,23 @@ def track_spoilt(lesson: SimulatedLesson, uniform: bool = False) -> tuple[float,
     return _scores(truth, *(column[tracks != NOBODY] for column in (when, tracks, where)))
 
 
+def train_on_other_lessons(out: Path) -> Path:
+    """ASV by the recipe for a room, on true boxes: the general detector knows no drawn figures."""
+    lessons = [simulate_lesson(seed, 30) for seed in range(100, 388)]
+    boxes = (lesson.boxes[-1] * np.tile(SIZE, 2) for lesson in lessons)
+    examples = [
+        (draw_frame(lesson, 29, SIZE), true_boxes(true, [0] * len(true)))
+        for lesson, true in zip(lessons, boxes, strict=True)
+    ]
+    tune(examples, LessonConfig(fitting=FittingConfig(image_size=SIZE[0])), out, start=None)
+    return out
+
+
 def track_video(lesson: SimulatedLesson, detector: Path, folder: Path) -> tuple[float, float]:
     """IDF1 of everyone and of the teacher, in the `people.csv` of `cibr analyze`."""
     write_lesson_video(lesson, folder / "lesson.mp4", (640, 360))
-    config = LessonConfig(features=FeatureConfig(pretrained=False, image_size=64))  # Not used.
+    unused = FeatureConfig(pretrained=False, image_size=64)
+    config = LessonConfig(threshold=ROOM_THRESHOLD, features=unused)
     out = analyze(folder / "lesson.mp4", folder / "out", detector=detector, config=config)
     with (out / "people.csv").open(encoding="utf-8") as file:
         table = np.array([row[:6] for row in csv.reader(file)][1:], float)
@@ -123,7 +139,6 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("boxes", "videos", "groups"))
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--detector", type=Path)
     parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1005), metavar=("FROM", "TO"))
     parser.add_argument("--seconds", type=int, default=600)
     args = parser.parse_args()
@@ -132,10 +147,11 @@ def main() -> None:
         return
     lessons = [simulate_lesson(seed, args.seconds) for seed in range(*args.seeds)]
     results: dict[str, list[tuple[float, float]]] = {}
+    detector = args.what == "videos" and train_on_other_lessons(Path("runs/simulated-people"))
     for lesson in lessons:
-        if args.what == "videos":
+        if detector:
             with TemporaryDirectory() as folder:
-                scores = {"videos": track_video(lesson, args.detector, Path(folder))}
+                scores = {"videos": track_video(lesson, detector, Path(folder))}
         else:
             scores = {"boxes": track_spoilt(lesson), "in uniform": track_spoilt(lesson, True)}
         for name, score in scores.items():

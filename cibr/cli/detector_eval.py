@@ -45,10 +45,10 @@ def print_metrics(metrics: dict[str, Any]) -> None:
     kind = "simulated " if metrics["simulated"] else ""
     title = f"{metrics['split']}, {metrics['images']} {kind}pictures"
     width = max(map(len, [title, *rows]))
-    print(title.ljust(width), *(f"{heading:>9}" for heading in columns.values()))
+    print(title.ljust(width), *(f"{heading:>9}" for heading in ("boxes", *columns.values())))
     for name, row in rows.items():
         cells = ("-" if row.get(key) is None else f"{row[key]:.3f}" for key in columns)
-        print(name.ljust(width), *(f"{cell:>9}" for cell in cells))
+        print(name.ljust(width), *(f"{cell:>9}" for cell in (row["boxes"], *cells)))
     print(
         "{parameters:,} parameters. At {input[0]}x{input[1]}: {gflops:.2f} GFLOPs, "
         "{latency_ms:.1f} ms and {memory_mb:.0f} MB ({device}, {dtype}).".format(**metrics["cost"])

@@ -77,8 +77,7 @@ def write_evaluation(
     right, true, said = counts.diagonal()[:-1], counts.sum(1)[:-1], counts.sum(0)[:-1]
     precision, recall = right / said.clip(min=1), right / true.clip(min=1)
     classes = {
-        name: {"boxes": int(true[i]), "precision": precision[i], "recall": recall[i]}
-        | overall.summary(i)
+        name: {"precision": precision[i], "recall": recall[i]} | overall.summary(i)
         for i, name in enumerate(names)
     }
     metrics = {
@@ -86,6 +85,7 @@ def write_evaluation(
         "split": split,
         "simulated": not detector.config.data.root,
         "images": len(pictures),
+        "boxes": int(true.sum()),
         "map50": overall.average(),
         "map50_95": overall.average(strict=True),
         "threshold": detector.threshold,

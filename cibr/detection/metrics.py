@@ -30,6 +30,8 @@ class Precision:
     """Precision by IoU (0.5 to 0.95), recall (0 to 1) and class; NaN for a class with no box."""
 
     curves: np.ndarray
+    boxes: np.ndarray
+    """How many true boxes of each class were counted."""
 
     def average(self, strict: bool = False, index: int | slice = slice(None)) -> float | None:
         """AP50, or AP50-95 if `strict`, of one class or as the mean of all that have boxes."""
@@ -37,8 +39,9 @@ class Precision:
         return None if np.isnan(values).all() else float(np.nanmean(values))
 
     def summary(self, index: int | slice = slice(None)) -> dict[str, float | None]:
-        """Both averages."""
-        return {"ap50": self.average(False, index), "ap50_95": self.average(True, index)}
+        """Both averages, and the number of boxes that they rest on."""
+        averages = {"ap50": self.average(False, index), "ap50_95": self.average(True, index)}
+        return {"boxes": int(self.boxes[index].sum()), **averages}
 
 
 def measure_precision(
@@ -70,7 +73,8 @@ def measure_precision(
         scorer.evaluate()
         scorer.accumulate()
     curves = scorer.eval["precision"][..., 0, 0]
-    return Precision(np.where(curves < 0, np.nan, curves))
+    labels = [row["category_id"] for row in truths if row["area"] >= 0 and not row["iscrowd"]]
+    return Precision(np.where(curves < 0, np.nan, curves), np.bincount(labels, minlength=classes))
 
 
 def precision_without_classes(

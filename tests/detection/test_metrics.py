@@ -29,7 +29,7 @@ def test_average_precision_of_a_worked_example():
 def test_a_loose_box_counts_only_at_the_lower_overlaps():
     loose = found([[100, 100, 160, 143]], [0])  # IoU 0.72
     result = metrics.measure_precision([picture([B], [0])], [loose], 1)
-    assert result.summary() == pytest.approx({"ap50": 1, "ap50_95": 0.5})
+    assert result.summary() == pytest.approx({"boxes": 1, "ap50": 1, "ap50_95": 0.5})
 
 
 def test_finding_nothing_scores_zero():
@@ -44,7 +44,8 @@ def test_a_wrong_class_is_wrong_unless_classes_are_ignored():
 
 def test_a_subset_is_not_blamed_for_other_boxes():
     pair = [picture([A, B], [0, 0])], [found([NOWHERE, A], [0, 0])]
-    assert metrics.measure_precision(*pair, 1, metrics.is_small).average() == pytest.approx(1)
+    small = metrics.measure_precision(*pair, 1, metrics.is_small).summary()
+    assert small == pytest.approx({"boxes": 1, "ap50": 1, "ap50_95": 1})
 
 
 def test_the_box_behind_is_the_occluded_one():
