@@ -34,7 +34,9 @@ def encode_stretch(clip: Path, path: Path) -> None:
         stream = container.add_stream("libx264", RATE, ENCODER)
         stream.width, stream.height = SIZE
         for number, frame in enumerate(frames):
-            pixels = cv2.add(cv2.resize(frame.pixels, SIZE), grain[37 * number % 64 :][: SIZE[1]])
+            pixels: np.ndarray = cv2.add(
+                cv2.resize(frame.pixels, SIZE), grain[37 * number % 64 :][: SIZE[1]]
+            )
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode(None))
 

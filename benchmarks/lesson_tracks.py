@@ -113,7 +113,8 @@ def pair_f1(
     scenes: Sequence[tuple[np.ndarray, np.ndarray]], split: Callable[[np.ndarray], np.ndarray]
 ) -> float:
     """The F1 of "these two are in one group", over all pairs in all (boxes, groups) scenes."""
-    (_, extra), (missed, right) = sum(pair_confusion_matrix(g, split(b)) for b, g in scenes)
+    counts = [pair_confusion_matrix(groups, split(boxes)) for boxes, groups in scenes]
+    (_, extra), (missed, right) = np.sum(counts, axis=0)
     return 2 * right / (2 * right + extra + missed)
 
 

@@ -13,6 +13,7 @@ CORNERS = 400
 _SIDE = 480  # Corners are found at this size.
 _SHRINK = 10  # And the thumbnail is this much smaller again.
 _ENOUGH_MATCHES = 12
+_AS_MANY = 0.6  # The camera is still if this share as many corners agree with that as with a move.
 _ALIKE = 0.6  # The correlation of aligned thumbnails. A logo or a clock alone cannot reach it.
 _UNMOVED = 0.8  # The correlation that shows the same view where there are too few corners.
 _STILL = 0.004  # Of the picture. Less is noise.
@@ -67,7 +68,7 @@ class CameraPath:
     def moves(self) -> np.ndarray:
         """Whether the camera panned or zoomed since the frame before."""
         change = np.abs(np.diff(self.matrices, axis=0)).max(axis=(1, 2))
-        return np.r_[False, (change > 3 * _STILL) & (np.diff(self.views) == 0)]
+        return np.r_[False, (change > 5 * _STILL) & (np.diff(self.views) == 0)]
 
 
 @dataclass(eq=False)
@@ -119,12 +120,12 @@ def _align(frame: Landmarks, reference: Landmarks) -> np.ndarray | None:
         found, inliers = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=_STILL)
         if found is not None and inliers.sum() >= _ENOUGH_MATCHES:
             step = np.vstack([found, (0, 0, 1)])
-            if np.abs(step - np.eye(3)).max() < _STILL:
-                step = np.eye(3)
+            # In a bare room, a slight turn can always be found that suits a walker's corners too.
+            still = (np.hypot(*(target - source).T) < _STILL).sum()
+            if unmoved >= _ALIKE and still >= _AS_MANY * inliers.sum():
+                return np.eye(3)
             if _correlation(frame, reference, step) >= max(_ALIKE, unmoved):
                 return step
-            if unmoved >= _ALIKE and np.abs(step - np.eye(3)).max() < 5 * _STILL:
-                return np.eye(3)
     return np.eye(3) if unmoved >= _UNMOVED else None
 
 

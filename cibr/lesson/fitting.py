@@ -14,6 +14,7 @@ from cibr.detection.training import fit_detector
 from cibr.files import write_json
 from cibr.lesson.cache import cached, keep
 from cibr.lesson.config import LessonConfig
+from cibr.lesson.familiar import remember_views
 from cibr.lesson.people import (
     PICTURE_SIDE,
     ROOM,
@@ -83,6 +84,7 @@ def choose_detector(
         if short:
             return Choice("general", by_general + "the saved one did not suit the room.", score)
 
+    notice("Fitting a detector to this room first. That takes a few minutes, and is saved.")
     examples = _label(recording, others, config, cache, "labelling frames to learn from")
     if not any(len(found) for _, found in examples):
         if not any(len(found) for _, found in held_out):
@@ -92,6 +94,7 @@ def choose_detector(
     score = agreement(finder, held_out)
     if score < settings.agreement:
         return Choice("general", by_general + "the one fitted to the room fell short of it.", score)
+    remember_views([picture for picture, _ in examples], fitted)
     write_json(fitted / ROOM, {"format": 1, "agreement": score, "frames": len(examples)})
     return Choice("fitted", "People were found by a detector fitted to this room.", score)
 

@@ -13,12 +13,12 @@ from cibr.structures.people import NO_GROUP
 _DEPTH = 4.0  # Body widths between two people of whom one looks e times as large.
 
 
-def separation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def separation(a: np.ndarray, b: np.ndarray, depth: float = _DEPTH) -> np.ndarray:
     """About how many body widths lie between people. The boxes' leading axes broadcast."""
     width = (sizes(a)[..., 0] + sizes(b)[..., 0]) / 2
     across, up = np.moveaxis(centres(a) - centres(b), -1, 0) / width
     scale = np.log(sizes(a).prod(-1) / sizes(b).prod(-1)) / 2
-    return np.sqrt(across**2 + up**2 + (_DEPTH * scale) ** 2)
+    return np.sqrt(across**2 + up**2 + (depth * scale) ** 2)
 
 
 def split_into_groups(boxes: np.ndarray, config: GroupConfig) -> np.ndarray:
@@ -50,7 +50,7 @@ def nearest_group(
     """The group that each visitor is within reach of, given the seats and their groups."""
     if not len(seats):
         return np.full(len(boxes), NO_GROUP)
-    apart = separation(boxes[:, None], seats[None])
+    apart = separation(boxes[:, None], seats[None], _DEPTH / 2)  # Standing also makes one larger.
     return np.where(apart.min(axis=1) <= config.reach, groups[apart.argmin(axis=1)], NO_GROUP)
 
 

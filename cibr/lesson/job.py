@@ -1,5 +1,6 @@
 """An analysis folder: what it was started for, so that the same command can carry on in it."""
 
+import errno
 import hashlib
 import re
 from collections.abc import Iterator
@@ -69,15 +70,26 @@ class Job:
             (folder / PRIVATE).mkdir(mode=0o700, exist_ok=True)
             for leftover in folder.rglob(".partial-*"):
                 leftover.unlink()
-            write_json(folder / _JOB, key)
-            yield
+            try:
+                write_json(folder / _JOB, key)
+                yield
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+                    raise
+                raise InputError(
+                    f"{folder}: cannot be written to ({error.strerror}). Free some space and run "
+                    "the same command, which carries on where it stopped."
+                ) from error
 
 
 def find_detector(path: Path) -> Path:
     """A detector's run folder, given that or the analysis folder that holds it."""
     if (path / _JOB).is_file():
         if not (path / DETECTOR).is_dir():
-            raise InputError(f"{path}: no detector was fitted there. Leave out --detector.")
+            raise InputError(
+                f"{path}: no detector was fitted there. Give the results of the lesson in which "
+                "one was, or leave out --detector."
+            )
         path = path / DETECTOR
     return require_run(path)
 

@@ -14,8 +14,9 @@ from cibr.lesson.cache import cached, keep, read
 from cibr.lesson.camera import Landmarks
 from cibr.lesson.clothes import describe_clothes
 from cibr.lesson.config import LessonConfig
+from cibr.lesson.familiar import GuardedFinder
 from cibr.lesson.features import FeatureExtractor
-from cibr.lesson.people import PICTURE_SIDE, PeopleFinder, check_crowd, is_blank
+from cibr.lesson.people import PICTURE_SIDE, check_crowd, is_blank
 from cibr.lesson.workers import side_by_side
 from cibr.progress import notice, progress_bar
 from cibr.report.words import length
@@ -75,7 +76,7 @@ def scan_recording(
     missing = {path for path in paths if cached(path) is None}
     path_of = {moment: paths[k // CHUNK] for k, moment in enumerate(times)}
     if due := [moment for moment in times if path_of[moment] in missing]:
-        describe = partial(_describe, recording, PeopleFinder.load(detector, config), extractor)
+        describe = partial(_describe, recording, GuardedFinder(detector, config), extractor)
         frames = recording.frames(due, recording.scaled(PICTURE_SIDE))
         started, done = time.perf_counter(), 0
         with (
@@ -96,7 +97,7 @@ def scan_recording(
 
 
 def _describe(
-    recording: Recording, finder: PeopleFinder, extractor: FeatureExtractor, frame: Frame
+    recording: Recording, finder: GuardedFinder, extractor: FeatureExtractor, frame: Frame
 ) -> dict[str, np.ndarray]:
     blank = is_blank(frame.pixels)
     found = finder.in_picture(frame.pixels)

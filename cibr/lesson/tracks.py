@@ -72,11 +72,10 @@ def find_tracks(
         tracker, shown = Tracker(interval), np.flatnonzero(views == view)
         spans = [np.arange(edges[frame], edges[frame + 1]) for frame in shown]
         labels = np.concatenate([tracker.update(boxes[rows], clothes[rows]) for rows in spans])
+        # A view that is shown only briefly asks for less, but a single frame of it is no proof.
         shortest = min(_SHORTEST / interval, len(views) / 2, max(2, len(shown) / 2))
-        long_enough = (
-            r for r in rows_by_label(labels, np.concatenate(spans)) if len(r) >= shortest
-        )
-        pieces = (_Track(rows, times, boxes, clothes) for rows in long_enough)
+        followed = rows_by_label(labels, np.concatenate(spans))
+        pieces = (_Track(rows, times, boxes, clothes) for rows in followed if len(rows) >= shortest)
         tracks = _mend([piece for piece in pieces if piece.is_solid(interval)])
         for track in sorted(tracks, key=lambda track: track.seat[::2].sum()):
             count += 1

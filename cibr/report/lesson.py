@@ -101,7 +101,7 @@ def _sentences(people: People, view: int, usual: int) -> list[str]:
     who = listed([f"track {teacher.track}" for teacher in teachers])
     return [
         *sentences,
-        f"The teaching is taken to be done by {who}, beside a group for "
+        f"The teacher is taken to be {who}, and was beside a group for "
         f"{percent(visits.sum() / len(beside))} of the time in sight{most}.",
     ]
 

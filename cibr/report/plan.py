@@ -1,6 +1,7 @@
 """Drawings of a room and of its people's comings and goings, made from boxes alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,16 +29,24 @@ def draw_seating(people: People, view: int) -> Figure:
         colour = PALETTE[(group - 1) % len(PALETTE)]
         links = np.transpose(minimum_spanning_tree(cdist(places, places) + 1e-6).nonzero())
         axes.add_collection(LineCollection(list(places[links]), colors=colour, lw=5, alpha=0.5))
-        axes.scatter(*places.T, s=190, color="white", edgecolors=colour, lw=2, zorder=3)
+        axes.scatter(
+            places[:, 0], places[:, 1], s=190, color="white", edgecolors=colour, lw=2, zorder=3
+        )
         top = places[places[:, 1].argmin()]
-        style = {"ha": "center", "size": 7, "weight": "bold", "color": MUTED, "zorder": 5}
+        style: dict[str, Any] = {
+            "ha": "center",
+            "size": 7,
+            "weight": "bold",
+            "color": MUTED,
+            "zorder": 5,
+        }
         axes.annotate(f"G{group}", top, (0, 9.5), textcoords="offset points", **style)
-    for person, place in zip(seated, _places(seated), strict=True):
-        axes.text(*place, str(person.track), ha="center", va="center_baseline", size=7, zorder=4)
+    for person, (x, y) in zip(seated, _places(seated), strict=True):
+        axes.text(x, y, str(person.track), ha="center", va="center_baseline", size=7, zorder=4)
     for teacher in teachers_in(people, view):
-        (place,) = _places([teacher])
-        axes.scatter(*place, s=210, marker="D", color=INK, zorder=3)
-        axes.text(*place, str(teacher.track), ha="center", va="center_baseline", size=7, c="white")
+        x, y = centres(teacher.seat)
+        axes.scatter(x, y, s=210, marker="D", color=INK, zorder=3)
+        axes.text(x, y, str(teacher.track), ha="center", va="center_baseline", size=7, c="white")
     return figure
 
 
@@ -45,7 +54,8 @@ def draw_seating(people: People, view: int) -> Figure:
 def draw_path(people: People, view: int) -> Figure:
     """Where a view's teachers walked and lingered, among the seats."""
     figure, axes = _room(people, view)
-    axes.scatter(*_places(_seated(people, view)).T, s=110, color=FAINT)
+    x, y = _places(_seated(people, view)).T
+    axes.scatter(x, y, s=110, color=FAINT)
     seen = people.sightings
     for teacher, colour in zip(teachers_in(people, view), (BLUE, ORANGE, *PALETTE), strict=False):
         rows = people.rows_of(teacher)
@@ -56,8 +66,8 @@ def draw_path(people: People, view: int) -> Figure:
         axes.add_collection(LineCollection(list(steps), colors=colour, lw=1, alpha=faintness))
         cell = max(people.size) / 24
         _, spot, stays = np.unique(places // cell, axis=0, return_inverse=True, return_counts=True)
-        spots = [np.bincount(spot, coordinate) / stays for coordinate in places.T]
-        axes.scatter(*spots, s=500 * stays / stays.max(), color=colour, alpha=0.55, lw=0, zorder=3)
+        x, y = (np.bincount(spot, coordinate) / stays for coordinate in places.T)
+        axes.scatter(x, y, s=500 * stays / stays.max(), color=colour, alpha=0.55, lw=0, zorder=3)
     return figure
 
 
@@ -130,8 +140,8 @@ def _over_time(people: People, label: str) -> tuple[Figure, Axes]:
 
 def _curve(axes: Axes, people: People, values: np.ndarray, colour: str, label: str) -> None:
     """Means over short stretches, with a gap where there was no picture."""
-    shown = np.ma.masked_where(people.views == NO_PICTURE, values)
     starts = np.arange(0, len(values), 1 + len(values) // _POINTS)
-    means = [part.mean() if part.count() else np.nan for part in np.split(shown, starts[1:])]
+    shown = np.add.reduceat((people.views != NO_PICTURE).astype(int), starts)
+    means = np.add.reduceat(values, starts) / np.where(shown, shown, np.nan)
     edges = np.r_[people.times[starts], people.times[-1] + people.interval]
     axes.stairs(means, edges, baseline=None, color=colour, lw=1.3, label=label)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
 from typing import Self
@@ -107,7 +108,17 @@ def _upright(
     frame: av.VideoFrame, part: Part, size: tuple[int, int], scaler: VideoReformatter
 ) -> np.ndarray:
     width, height = size[::-1] if part.quarter_turns % 2 else size
-    if frame.interlaced_frame and height > frame.height // 2:  # Blend the fields, or motion combs.
-        frame = frame.reformat(height=frame.height // 2, interpolation="AREA")
+    if frame.interlaced_frame:
+        frame = _deinterlaced(frame)
     pixels = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
     return np.ascontiguousarray(np.rot90(pixels, part.quarter_turns))
+
+
+def _deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:
+    """Without the combs where people moved between the two fields, and still sharp elsewhere."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("yadif"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    graph.vpush(None)
+    return graph.vpull()

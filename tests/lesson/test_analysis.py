@@ -82,7 +82,8 @@ def test_the_same_call_carries_on(film, room, config, general, tmp_path, monkeyp
         written.append(path)
         keep(path, arrays)
 
-    with monkeypatch.context() as patch, pytest.raises(type(stop)):  # noqa: PT012
+    told = InputError if isinstance(stop, OSError) else KeyboardInterrupt
+    with monkeypatch.context() as patch, pytest.raises(told):  # noqa: PT012
         patch.setattr(scan, "keep", fail_at_the_third)
         analyze(video, config=config)
     assert not (tmp_path / "results/lesson/summary.json").exists()

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 
 from cibr.data.simulated.drawing import draw_frame
 from cibr.data.simulated.lesson import simulate_lesson
@@ -10,8 +11,9 @@ def follow(pictures):
     return follow_camera(None if p is None else Landmarks.of(p) for p in pictures)
 
 
-def test_a_still_camera_has_one_view_however_people_move():
-    lesson = simulate_lesson(1, 60, people=30)
+@pytest.mark.parametrize("people", [5, 30])
+def test_a_still_camera_has_one_view_however_people_move(people):
+    lesson = simulate_lesson(2, 60, people)
     path = follow(draw_frame(lesson, second, (640, 360)) for second in range(0, 60, 2))
     assert set(path.views) == {1}
     assert not path.moves.any()

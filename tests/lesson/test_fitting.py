@@ -27,10 +27,11 @@ def test_a_room_is_fitted_once_and_checked_each_lesson(film, room, config, gener
     assert outcome(first) == ("fitted", 6)
     assert general.pictures == 15
 
-    video = film(map(room.picture, range(7, 32)), "next.mp4")
+    slide = room.picture(0, wall=5, empty=True)  # Between the frames that it is checked on.
+    video = film([*map(room.picture, range(7, 30)), slide, slide], "next.mp4")
     second = analyze(video, tmp_path / "second", detector=first, config=config)
     assert outcome(second) == ("given", 6)
-    assert general.pictures == 15 + 3
+    assert general.pictures == 15 + 3 + 2
 
     another_room = film([room.picture(0, wall=1).repeat(3, 0)[200:380]] * 6, "another.mp4")
     third = analyze(another_room, tmp_path / "third", detector=first, config=config)
