@@ -54,7 +54,7 @@ def _shares(analysis: Analysis) -> str:
     others = [f"{_quoted(analysis, at)} {percent(shares[at])}" for at in rest]
     text = f"The code {listed([text, *others])}."
     if analysis.timed and (uncoded := 1 - shares.sum()) >= 0.05:
-        text += f" Of that time, {percent(uncoded)} has no code."
+        text += f" Another {percent(uncoded)} has no code."
     return text
 
 
