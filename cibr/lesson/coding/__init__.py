@@ -1,0 +1,1 @@
+"""Code a few minutes, and the model codes the lesson."""
