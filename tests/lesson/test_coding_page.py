@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from cibr.cli import main
 from cibr.data.simulated.lesson import BEHAVIOURS, SEQUENCES
 from cibr.errors import InputError
 from cibr.lesson.coding.page import write_coding_page
@@ -130,6 +132,31 @@ def test_recoding_skipping_erasing_and_undoing(write, open_page, saved):
     assert spans(saved(page).tiers["sequence"]) == [(5000, 8000, "lecturing")]
 
 
+def test_codes_change_while_it_plays_and_outlast_a_step_back(write, open_page, saved):
+    page = open_page(write())
+    code_stretch(page, "0:02–0:04", "1")
+    page.keyboard.press("ArrowLeft")
+    page.select_option("#speed", "1")
+    page.keyboard.press("Space")
+    page.wait_for_function("() => player.now > 4.2")
+    page.keyboard.press("3")
+    page.select_option("#speed", "4")
+    expect(page.get_by_role("status")).to_contain_text("recording ends", timeout=20_000)
+    first, second = saved(page).tiers["sequence"]
+    assert (first.start, first.end, second.end) == (2000, second.start, 1000 * SECONDS)
+    assert (first.code, second.code) == ("lecturing", "question and answer")
+    assert first.end > 4200
+
+
+def test_a_recording_moved_with_its_results_still_plays(write, chromium, tmp_path):
+    write()
+    moved = tmp_path.rename(tmp_path.with_name(f"{tmp_path.name} moved"))
+    with chromium.new_context(offline=True) as context:  # The old address is a console error.
+        page = context.new_page()
+        page.goto((moved / "out" / "coding.html").as_uri())
+        expect(page.locator("video")).to_have_js_property("videoWidth", 320)
+
+
 def test_stills_where_the_file_cannot_be_played(write, open_page, saved, recording, room):
     path = write()
     (path.parent / "stills").mkdir()
@@ -188,6 +215,38 @@ def test_text_stays_text_and_a_browser_without_storage_says_so(write, open_page,
     code_stretch(page, "0:09–0:10", "2")
     assert page.locator("#sequences :is(b, img), #running img").count() == 0
     assert spans(saved(page).tiers["sequence"]) == [(9000, 10000, own)]
+
+
+@pytest.mark.usefixtures("general")
+def test_analyze_code_save_and_analyze_again(film, room, quick, tmp_path, open_page):
+    out = tmp_path / "out"
+    video = film([room.picture(second) for second in range(30)])
+    command = ["analyze", str(video), *quick, "--out", str(out)]
+    assert main(command) == 0
+    page = open_page(out / "private" / "coding.html")
+    page.select_option("#others", "none")
+    click(page, "Person 1")
+    click(page, "lecture")
+    page.select_option("#speed", "2")
+    for key, until in ("1", 3), ("4", 6):
+        page.keyboard.press(key)
+        page.keyboard.press("Space")
+        page.wait_for_function(f"() => player.now > {until}")
+        page.keyboard.press("Space")
+    labels = download(page, tmp_path)
+    content = labels.read_bytes()
+    coded = [(s["start"], s["end"], s["code"]) for s in json.loads(content)["sequences"]]
+    assert [code for *_, code in coded] == ["lecturing", "group discussion"]
+
+    assert main([*command, "--labels", str(labels)]) == 0
+    with (out / "timeline.csv").open(encoding="utf-8-sig") as file:
+        rows = [
+            r for r in csv.DictReader(file) if (r["tier"], r["source"]) == ("sequence", "coder")
+        ]
+    assert [(float(row["start"]), float(row["end"]), row["code"]) for row in rows] == coded
+    assert labels.read_bytes() == content
+    page.reload()
+    expect(page.locator("#total")).to_contain_text("in label files")
 
 
 def span(start, end, code="lecturing"):

@@ -3,7 +3,7 @@ const { duration, size } = lesson.recording;
 const unpack = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer;
 const tracks = new Int32Array(unpack(lesson.tracks));
 const boxes = new Int16Array(unpack(lesson.boxes));
-const SAME_PERSON = 0.5; // The least overlap of two boxes, as intersection over union.
+const SAME_PERSON = 0.3; // The least overlap of two boxes, as intersection over union.
 
 // The last sampled frame at or before a time.
 function frameAt(time) {

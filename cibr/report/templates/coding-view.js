@@ -3,7 +3,7 @@ const $ = (id) => document.getElementById(id);
 const NEAR = 60; // Seconds on the lower bar.
 const KINDS = {
   unlike: ["#0072b2", "Code these first:", "they are unlike each other."],
-  random: ["#5b6675", "Code these whole:", "drawn at random, to measure agreement."],
+  random: ["#5b6675", "Code these whole:", "random, to measure agreement."],
   uncertain: ["#d55e00", "Then these:", "the model is least sure here."],
 };
 const outlines = new Map(); // Each track's button, kept from frame to frame so that no click is lost.
@@ -30,7 +30,7 @@ const key = (name) => make("kbd", { ariaHidden: "true" }, name);
 function codeButton(list, code, lane, action, ...children) {
   const made = button(action, ...children);
   made.className = "code";
-  made.style.setProperty("--colour", colour(list, code) ?? "#fff");
+  made.style.setProperty("--colour", colour(list, code) ?? "#b8c0ca");
   made.ariaPressed = runningIn(lane)?.code === code;
   return made;
 }
@@ -57,11 +57,12 @@ function drawPicture() {
   for (const seen of sightingsAt(player.now)) {
     const { track, box } = seen;
     if (!gone.delete(track)) {
-      outlines.set(track, $("people").appendChild(make("button", { tabIndex: 0 }, make("span"))));
+      outlines.set(track, $("people").appendChild(make("button", {}, make("span"))));
     }
     const outline = outlines.get(track), code = codeNow(track);
     const guessed = !teachers.size && lesson.teachers.includes(track) ? "teacher?" : "";
-    const label = [teachers.has(track) ? "teacher" : guessed, code].filter(Boolean).join(": ");
+    const who = teachers.has(track) ? "teacher" : guessed || (running.has(track) && track);
+    const label = [who, code].filter(Boolean).join(": ");
     const [left, top, right, bottom] = box.map((edge, k) => (100 * edge) / size[k % 2]);
     outline.style.cssText = `left: ${left}%; top: ${top}%; width: ${right - left}%;
       height: ${bottom - top}%; z-index: ${size[0] * size[1] - area(box)};
@@ -114,11 +115,12 @@ function drawCodes() {
     ...[...codes.behaviours, ""].map((code) =>
       make("option", { value: code, selected: code === others }, code || "(erase as it plays)")),
   ]);
-  fill("running", [...running], () => {
+  fill("running", [...running, ...teachers.keys()], () => {
     if (!running.size) return [make("span", { className: "muted" }, "Nothing is being coded.")];
     const chips = [...running.keys()].map((one) => {
       const { code, kind } = runningIn(one);
-      const who = { sequences: "", others: "everyone else: ", people: `person ${one}: ` }[kind];
+      const person = teachers.has(one) ? "teacher" : `person ${one}`;
+      const who = { sequences: "", others: "everyone else: ", people: `${person}: ` }[kind];
       const list = kind === lane ? lane : "behaviours";
       return codeButton(list, code, null, () => finish(one, player.now), `${who}${code || "erasing"} ✕`);
     });

@@ -70,7 +70,6 @@ function save() {
   make("a", { href: URL.createObjectURL(file), download: "labels.json" }).click();
   unsaved = false;
   $("next").hidden = false;
-  $("next").scrollIntoView({ block: "nearest" });
 }
 
 async function load(input) {
