@@ -1,7 +1,7 @@
 """From clips to the batches that a model takes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,6 @@ from torch.utils.data import DataLoader
 
 from cibr.data.augment import AugmentConfig, mirror_layout, perturb
 from cibr.data.pictures import load_pictures
-from cibr.engine.appearance import Appearance
 from cibr.engine.schedule import Schedule
 from cibr.errors import InputError
 from cibr.structures.batch import ClipBatch
@@ -24,7 +23,7 @@ class Batcher:
 
     labels: LabelSet
     image_size: tuple[int, int] | None = None
-    appearance: Appearance | None = None
+    appearance: Callable[[Sequence[Clip], Sequence[bool]], torch.Tensor] | None = None
 
     def __call__(self, clips: Sequence[Clip], flipped: Sequence[bool]) -> ClipBatch:
         batch = mirror_layout(ClipBatch.of(clips), torch.tensor(flipped), self.labels)

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import torch
 from torch import Tensor, nn
 
+from cibr.data.dataset import Dataset
 from cibr.engine.appearance import Appearance
 from cibr.engine.batches import Batcher, TrainingBatches
 from cibr.engine.experiment import Experiment
@@ -42,6 +44,11 @@ class Recognition(Task):
         self.train, self.batcher, self.config, self.schedule = train, batcher, config, schedule
         self.val = [clip.still(clip.key) for clip in val] if stills else val
         self.stills = stills
+        self.weights = None
+        if config.loss.balance:
+            _, counts = Dataset(batcher.labels, {"train": train}).counts("train")
+            weights = (1 + counts / counts.sum().clip(1) * 1000) ** -config.loss.balance
+            self.weights = torch.from_numpy(weights).float().to(self.runtime.device)
         self.steps = math.ceil(len(train) / schedule.batch_size)
 
     def batches(self, epoch: int) -> Iterable[ClipBatch]:
@@ -53,7 +60,7 @@ class Recognition(Task):
         output = self.model(batch)
         # Only after the forward pass, so that a batch never finds its own labels in a dictionary.
         self.model.reasoner.intervention.remember(output.related, batch)
-        return task_losses(output, batch, self.config.loss)
+        return task_losses(output, batch, self.config.loss, self.weights)
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         assert isinstance(model, CausalCIBR)

@@ -16,11 +16,16 @@ class LossConfig(Section):
     group_poly: tuple[float, ...] = (2.0,)
     individual_poly: tuple[float, ...] = (2.0,)
     individual_weight: NonNegativeFloat = 1.0
+    balance: float = Field(0.0, ge=0, le=1, description="behaviours weigh 1 / frequency ** balance")
     smoothing: float = Field(0.0, ge=0, lt=1)
 
 
 def poly_loss(
-    logits: Tensor, labels: Tensor, coefficients: tuple[float, ...], smoothing: float = 0.0
+    logits: Tensor,
+    labels: Tensor,
+    coefficients: tuple[float, ...],
+    smoothing: float = 0.0,
+    weights: Tensor | None = None,
 ) -> Tensor:
     """The mean of `CE + Σⱼ εⱼ(1 − p)ʲ` over the labelled rows, and 0 if there is none."""
     logits, labels = logits.flatten(0, -2).float(), labels.flatten()
@@ -29,13 +34,16 @@ def poly_loss(
     doubt = 1 - logits.softmax(-1).gather(1, classes[:, None])[:, 0]
     for power, coefficient in enumerate(coefficients, start=1):
         loss = loss + coefficient * doubt**power
-    return (loss * labelled).sum() / labelled.sum().clamp(min=1)
+    share = labelled if weights is None else labelled * weights[classes]
+    return (loss * share).sum() / share.sum().clamp(min=1e-6)
 
 
-def task_losses(output: Output, batch: ClipBatch, config: LossConfig) -> dict[str, Tensor]:
-    """The group's loss and the individuals', ready to be summed."""
+def task_losses(
+    output: Output, batch: ClipBatch, config: LossConfig, weights: Tensor | None = None
+) -> dict[str, Tensor]:
+    """The group's loss and the individuals', ready to be summed. `weights` is by behaviour."""
     people = poly_loss(
-        output.behaviours, batch.behaviours, config.individual_poly, config.smoothing
+        output.behaviours, batch.behaviours, config.individual_poly, config.smoothing, weights
     )
     return {
         "group": poly_loss(output.groups, batch.groups, config.group_poly, config.smoothing),

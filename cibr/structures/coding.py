@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from cibr.structures.timeline import Interval
 
 SEQUENCE, BEHAVIOUR = "sequence", "behaviour"
 """The lesson-level tiers."""
 
 Box = tuple[float, float, float, float]
+Kind = Literal["unlike", "random", "uncertain"]
+FEW = 10
+"""A code with fewer sampled frames than this had too few examples."""
 
 
 @dataclass(frozen=True)
@@ -51,4 +56,49 @@ class Suggestion:
 
     start: float
     end: float
-    kind: Literal["unlike", "random", "uncertain"]
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How a model's codes for one task agree with the coder's, on time that it did not learn from.
+
+    Attributes:
+        kappa, interval: Cohen's kappa, and its 90% interval. None where it is undefined.
+        baselines: the kappas of the `commonest` code, and of each `seat`'s commonest.
+        better: whether the model is clearly better than the baselines.
+        seconds: how much time it was checked on.
+        examples: in how many sampled frames the coder used each code.
+        recall: the share of each code that the model found; None if none was held out.
+    """
+
+    kappa: float | None
+    interval: tuple[float, ...]
+    baselines: dict[str, float | None]
+    better: bool
+    seconds: float
+    examples: dict[str, int]
+    recall: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A lesson's codes, whoever gave them.
+
+    Attributes:
+        intervals: the lesson-level tiers.
+        behaviours: each sighting's behaviour, or ''.
+        confidence: the model's probability for that, and NaN for a coder's.
+        tasks: what the model coded: tiers, and `people`.
+        trust: by task.
+        given: whether a saved model was applied, and not one learnt here.
+    """
+
+    intervals: list[Interval]
+    behaviours: np.ndarray
+    confidence: np.ndarray
+    tasks: list[str]
+    trust: dict[str, Trust]
+    given: bool
+    suggestions: list[Suggestion]
+    notes: list[str]
