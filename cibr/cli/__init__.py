@@ -14,7 +14,7 @@ from cibr.errors import InputError, suggest
 
 # The command "detector train" is the module detector_train.
 COMMANDS = {
-    "demo": "train and evaluate on the simulated classroom",
+    "demo": "code a simulated lesson from start to finish",
     "check": "list a dataset's class counts and faults before training",
     "train": "train CausalCIBR",
     "eval": "evaluate a trained run",
@@ -22,7 +22,7 @@ COMMANDS = {
     "detector eval": "evaluate a trained detector",
     "detector export": "export a trained detector to ONNX",
     "detect": "find people or behaviours in pictures or a video",
-    "analyze": "find the people, tracks and groups of a recorded lesson",
+    "analyze": "find the people in a recorded lesson, and code it from your labels",
     "sequences": "statistics and a report from coded lessons",
     "agree": "how far two codings agree, and where they differ",
 }

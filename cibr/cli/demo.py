@@ -5,15 +5,11 @@ from pathlib import Path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/demo")
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="as for `cibr analyze`")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/demo")
 
 
 def run(args: Namespace) -> None:
-    from cibr.cli.scores import print_scores
-    from cibr.engine.evaluation import evaluate
-    from cibr.engine.run_folder import default_folder
-    from cibr.engine.training import train
+    from cibr.lesson.demo import demo
 
-    trained = train("simulated", args.overrides, args.out or default_folder("demo"))
-    print_scores(*evaluate(trained, "test"))
+    print(f"The report is {demo(args.out, args.settings) / 'report.html'}")

@@ -1,30 +1,46 @@
-"""A recording, end to end: its detector, its scan, its people and its files."""
+"""A recording, end to end: its detector, its scan, its people, its codes and its files."""
 
-import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from cibr.engine.runtime import Runtime
 from cibr.errors import InputError
-from cibr.files import read_json, write_json
+from cibr.files import read_json
 from cibr.lesson.annotation import write_annotated_video
+from cibr.lesson.cache import cached, keep
 from cibr.lesson.camera import follow_camera
+from cibr.lesson.coding.coder import code_lesson, require_learnable
+from cibr.lesson.coding.labels import read_labels
+from cibr.lesson.coding.marks import NOT_FOUND, drawn_boxes, locate
+from cibr.lesson.coding.page import write_coding_page
+from cibr.lesson.coding.saved_model import SavedModel, weights_of
 from cibr.lesson.config import LessonConfig
-from cibr.lesson.features import FeatureExtractor
-from cibr.lesson.fitting import Choice, choose_detector
-from cibr.lesson.job import ANNOTATED, CACHE, DETECTOR, SUMMARY, Job, find_detector, set_aside
+from cibr.lesson.job import (
+    ANNOTATED,
+    CACHE,
+    MODEL,
+    PAGE,
+    SUMMARY,
+    Job,
+    find_detector,
+    fingerprint,
+    require_outside,
+    set_aside,
+)
 from cibr.lesson.people import nobody
 from cibr.lesson.results import write_results
-from cibr.lesson.scan import Scan, scan_recording
+from cibr.lesson.scan import Scan
 from cibr.lesson.seating import seat_people, whereabouts
+from cibr.lesson.survey import survey
 from cibr.lesson.tracks import NOBODY, find_tracks
 from cibr.progress import notice
 from cibr.report.words import clock
+from cibr.structures.coding import SEQUENCE, Labels, Mark
 from cibr.structures.people import People, Sightings
+from cibr.structures.timeline import UNOBSERVED
 from cibr.video import Recording
+from cibr.video.sound import describe_sound
 
 MAX_FRAMES = 50_000
 _FROZEN = 5  # Seconds without a new picture.
@@ -34,17 +50,21 @@ def analyze(
     videos: Path | Sequence[Path],
     out: Path | None = None,
     *,
+    labels: Sequence[Path] = (),
+    model: Path | None = None,
     detector: Path | None = None,
     config: LessonConfig | None = None,
     annotate: bool = False,
 ) -> Path:
-    """Find who is where throughout a lesson, and return the folder of results.
+    """Find who is where throughout a lesson, code it, and return the folder of results.
 
     The same call carries on after an interruption, and leaves a finished analysis as it is.
 
     Args:
         videos: the recording, or its parts in order.
         out: the folder to write, if not one under `results/`.
+        labels: files that code a part of the lesson. A model learns from them to code the rest.
+        model: an earlier analysis or a run of `cibr train`, to apply instead; `labels` check it.
         detector: an earlier analysis of the same room, or a run of `cibr detector train`.
         annotate: also write the recording with boxes drawn on it, into `private/`.
     """
@@ -54,31 +74,44 @@ def analyze(
             f"{recording.name}: rate={config.rate:g} samples more than the limit of "
             f"{MAX_FRAMES:,} frames. Lower it."
         )
+    coded = read_labels(labels, recording, config.coding.tiers, config.coding.scheme)
+    given = SavedModel.load(model, config) if model else None
+    if given is None:
+        require_learnable(coded)
     job = Job(recording, detector and find_detector(detector), config)
     out = out or job.default_folder()
+    require_outside(labels, out)
+    inputs = {
+        "settings": config.model_dump(mode="json"),
+        "labels": [fingerprint(path, whole=True) for path in labels],
+        "model": model and fingerprint(weights_of(model)),
+    }
     with job.hold(out):
         finished = (out / SUMMARY).exists()
-        same = finished and read_json(out / SUMMARY)["settings"] == config.model_dump(mode="json")
+        same = finished and inputs.items() <= read_json(out / SUMMARY).items()
         if same and (not annotate or (out / ANNOTATED).exists()):
             notice(f"{out} already holds this analysis.")
             return out
-        extractor = FeatureExtractor(
-            config.features, Runtime.choose(config.device, config.precision)
-        )
-        choice = _choose(job, out)
-        run = {"general": None, "fitted": out / DETECTOR, "given": job.detector}[choice.kind]
-        scan = scan_recording(recording, run, extractor, config, out / CACHE)
-        people = find_people(recording, scan, config)
+        choice, scan = survey(job, drawn_boxes(coded.marks, max(recording.size)), out)
+        people = find_people(recording, scan, config, coded.marks)
         if not same:
+            sound = _sound(recording, people, out / CACHE / "sound.safetensors")
+            coding, learnt = code_lesson(recording, scan, people, sound, coded, given, config)
             if finished:
                 set_aside(out)
-            write_results(people, choice, _gaps(scan, people), config, out)
+            if learnt:
+                learnt.save(out / MODEL, config)
+            codes = _page_codes(coded, config)
+            write_coding_page(out / PAGE, recording, people, coded, *codes, coding.suggestions)
+            write_results(people, coding, choice, _gaps(scan, people), inputs, config, out)
         if annotate:
             write_annotated_video(recording, people, out / ANNOTATED)
     return out
 
 
-def find_people(recording: Recording, scan: Scan, config: LessonConfig) -> People:
+def find_people(
+    recording: Recording, scan: Scan, config: LessonConfig, marks: Sequence[Mark] = ()
+) -> People:
     """The tracks, seats, roles and groups of a scanned recording."""
     times, counts, boxes, scores, clothes = scan.read(
         "times", "counts", "boxes", "scores", "clothes"
@@ -92,9 +125,13 @@ def find_people(recording: Recording, scan: Scan, config: LessonConfig) -> Peopl
     if not len(rows := rows[tracks[rows] != NOBODY]):
         raise nobody(recording, "it for more than a moment" if len(boxes) else "any frame")
     frames, tracks, steadied = frames[rows], tracks[rows], steadied[rows]
+    shown = (boxes[rows] * side).clip(0, recording.size * 2)
+    marked = locate([mark for mark in marks if mark.teacher], times, frames, shown)
+    if config.teachers is None and (marked != NOT_FOUND).any():
+        teachers = np.unique(tracks[marked[marked != NOT_FOUND]]).tolist()
+        config = config.model_copy(update={"teachers": teachers})
     persons = seat_people(tracks, frames, steadied, camera.views, config)
     groups, away, moving = whereabouts(persons, tracks, frames, steadied, config)
-    shown = (boxes[rows] * side).clip(0, recording.size * 2)
     return People(
         name=recording.name,
         duration=recording.duration,
@@ -110,16 +147,20 @@ def find_people(recording: Recording, scan: Scan, config: LessonConfig) -> Peopl
     )
 
 
-def _choose(job: Job, out: Path) -> Choice:
-    path = out / CACHE / "choice.json"
-    if path.exists():
-        return Choice(**read_json(path)["choice"])
-    choice = choose_detector(job.recording, job.detector, job.config, out / CACHE, out / DETECTOR)
-    write_json(path, {"format": 1, "choice": asdict(choice)})
-    if choice.kind == "general":  # One that fell short must not be taken for the room's.
-        shutil.rmtree(out / DETECTOR, ignore_errors=True)
-    notice(choice.reason.replace("were found", "will be found"))
-    return choice
+def _sound(recording: Recording, people: People, path: Path) -> np.ndarray:
+    if (stored := cached(path)) is None:
+        keep(path, stored := {"sound": describe_sound(recording, people.times, people.interval)})
+    return stored["sound"]
+
+
+def _page_codes(labels: Labels, config: LessonConfig) -> tuple[list[str], list[str]]:
+    """The sequences and behaviours that the coding page offers: the settings' and the labels'."""
+    sequences = [one.code for one in labels.tiers.get(SEQUENCE, []) if one.code != UNOBSERVED]
+    behaviours = [mark.behaviour for mark in labels.marks if mark.behaviour]
+    return (
+        [*dict.fromkeys([*config.coding.sequences, *sequences])],
+        [*dict.fromkeys([*config.coding.behaviours, *behaviours])],
+    )
 
 
 def _gaps(scan: Scan, people: People) -> list[str]:

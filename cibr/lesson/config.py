@@ -5,8 +5,13 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from cibr.config import Section
+from cibr.data.augment import AugmentConfig
+from cibr.data.classroom import BEHAVIOURS, SEQUENCES
 from cibr.detection.detector import GENERAL_DETECTOR
 from cibr.engine.runtime import Precision
+from cibr.engine.schedule import Schedule
+from cibr.models.config import GraphConfig, ModelConfig
+from cibr.models.losses import LossConfig
 
 Share = Annotated[float, Field(gt=0, le=1)]
 Side = Annotated[int, Field(ge=64, le=1280)]
@@ -15,7 +20,7 @@ Side = Annotated[int, Field(ge=64, le=1280)]
 class GeneralConfig(Section):
     """The pretrained detector that needs no fitting."""
 
-    name: str = GENERAL_DETECTOR
+    name: str | None = Field(GENERAL_DETECTOR, description="null if labels box everyone")
     tiles: tuple[PositiveInt, PositiveInt] = (3, 3)
     tile_size: Side = 560
     threshold: Share = 0.7
@@ -50,6 +55,25 @@ class GroupConfig(Section):
     largest: int = Field(6, ge=2, description="a block of more seats than this is divided")
 
 
+class CodingConfig(Section):
+    """Learning from a coder's labels."""
+
+    sequences: tuple[str, ...] = Field(tuple(SEQUENCES.values()), description="the page's codes")
+    behaviours: tuple[str, ...] = (*BEHAVIOURS, "none")
+    tiers: tuple[str, ...] = Field((), description="which to read, of a timeline with several")
+    scheme: str | None = Field(None, description="maps one's own behaviours to FIAS and S-T")
+    seed: NonNegativeInt = 0
+    frames: int = Field(3, ge=1, le=15, description="sampled frames in a clip")
+    components: PositiveInt = Field(192, description="the cached features are reduced to so many")
+    steps: PositiveInt = 300
+    model: ModelConfig = ModelConfig(
+        width=64, dropout=0.2, graph=GraphConfig(layers=1, edge_width=8)
+    )
+    loss: LossConfig = LossConfig(individual_poly=(), individual_weight=3, balance=0.3)
+    augment: AugmentConfig = AugmentConfig(flip=0)
+    train: Schedule = Schedule(batch_size=8, lr=0.004, weight_decay=0.2, precision="fp32")
+
+
 class LessonConfig(Section):
     """One analysis."""
 
@@ -59,6 +83,7 @@ class LessonConfig(Section):
     fitting: FittingConfig = FittingConfig()
     features: FeatureConfig = FeatureConfig()
     groups: GroupConfig = GroupConfig()
+    coding: CodingConfig = CodingConfig()
     teachers: list[PositiveInt] | None = Field(None, description="their tracks, if not guessed")
     device: str = "auto"
     precision: Precision = "auto"

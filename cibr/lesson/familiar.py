@@ -36,7 +36,7 @@ class GuardedFinder:
 
     def in_picture(self, picture: np.ndarray) -> Detections:
         """The people in an RGB picture. Several threads may call this at once."""
-        if self.known is None or is_blank(picture):
+        if self.known is None or not self.config.general.name or is_blank(picture):
             return self.finder.in_picture(picture)
         if (self.known @ _outline(picture) >= _ALIKE).sum() >= min(_ENOUGH, len(self.known)):
             return self.finder.in_picture(picture)

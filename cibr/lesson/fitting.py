@@ -11,6 +11,7 @@ import numpy as np
 from cibr.detection.config import DetectorConfig, load_config
 from cibr.detection.data.scaling import scale
 from cibr.detection.training import fit_detector
+from cibr.errors import InputError
 from cibr.files import write_json
 from cibr.lesson.cache import cached, keep
 from cibr.lesson.config import LessonConfig
@@ -23,6 +24,7 @@ from cibr.lesson.people import (
     check_crowd,
     nobody,
 )
+from cibr.lesson.teaching import ENOUGH_FRAMES, Drawn, corrected
 from cibr.lesson.workers import release_memory, side_by_side
 from cibr.progress import notice, progress_bar
 from cibr.structures.boxes import match
@@ -57,25 +59,38 @@ class Choice:
 
 
 def choose_detector(
-    recording: Recording, given: Path | None, config: LessonConfig, cache: Path, fitted: Path
+    recording: Recording,
+    given: Path | None,
+    config: LessonConfig,
+    cache: Path,
+    fitted: Path,
+    drawn: Drawn | None = None,
 ) -> Choice:
     """Check the `given` detector, or fit one in the folder `fitted`, or settle for the general one.
 
     A room's saved detector that falls short, as when the seats or the clothes have changed, is
-    tuned further. A detector that its user trained is taken on trust.
+    tuned further. A detector that its user trained is taken on trust. Boxes that a person has
+    `drawn` correct the general detector's, or with no general detector take their place.
     """
     settings, times = config.fitting, recording.times(config.rate)
     if given and not (given / ROOM).is_file():
         return Choice("given", "People were found by the detector that was given.")
-    short = len(times) < settings.min_frames
+    drawn, alone = drawn or {}, not config.general.name
+    if alone and len(drawn) < ENOUGH_FRAMES:
+        if given:
+            return Choice("given", "People were found by the room's saved detector.")
+        raise InputError(f"general.name=null needs --labels with boxes in {ENOUGH_FRAMES} frames.")
+    short = len(times) < settings.min_frames and len(drawn) < ENOUGH_FRAMES
     by_general = "People were found by the general detector, which is slow, because "
     if short and not given:
         return Choice("general", by_general + "the recording is too short to repay fitting one.")
 
-    spread = _spread(times, settings.frames + settings.checks)
+    wanted = settings.frames + settings.checks
+    spread = _spread([time for time in drawn if time < recording.duration], wanted)
+    spread = sorted({*spread, *([] if alone else _spread(times, wanted - len(spread)))})
     checks = _spread(spread, min(settings.checks, max(1, len(spread) // 2)))
     others = [time for time in spread if time not in checks]
-    held_out = _label(recording, checks, config, cache, "labelling frames to check on")
+    held_out = _label(recording, checks, config, cache, drawn, "labelling frames to check on")
     if given:
         score = agreement(PeopleFinder.load(given, config), held_out)
         if score >= settings.agreement:
@@ -85,14 +100,14 @@ def choose_detector(
             return Choice("general", by_general + "the saved one did not suit the room.", score)
 
     notice("Fitting a detector to this room first. That takes a few minutes, and is saved.")
-    examples = _label(recording, others, config, cache, "labelling frames to learn from")
+    examples = _label(recording, others, config, cache, drawn, "labelling frames to learn from")
     if not any(len(found) for _, found in examples):
         if not any(len(found) for _, found in held_out):
             raise nobody(recording, f"{len(spread)} frames spread over it")
         return Choice("general", by_general + "too few frames showed people to fit one.")
     finder = tune(examples, config, fitted, start=given)
     score = agreement(finder, held_out)
-    if score < settings.agreement:
+    if score < settings.agreement and not alone:
         return Choice("general", by_general + "the one fitted to the room fell short of it.", score)
     remember_views([picture for picture, _ in examples], fitted)
     write_json(fitted / ROOM, {"format": 1, "agreement": score, "frames": len(examples)})
@@ -129,19 +144,29 @@ def _spread(items: Sequence[float], count: int) -> list[float]:
 
 
 def _label(
-    recording: Recording, times: Sequence[float], config: LessonConfig, cache: Path, task: str
+    recording: Recording,
+    times: Sequence[float],
+    config: LessonConfig,
+    cache: Path,
+    drawn: Drawn,
+    task: str,
 ) -> Labelled:
     """Frames at the size that ASV sees, with the general detector's boxes, each found only once."""
     path_of = {time: cache / f"labels-{time:.3f}.safetensors" for time in times}
     known = {time: tensors for time in times if (tensors := cached(path_of[time]))}
-    general = PeopleFinder.load(None, config) if len(known) < len(times) else None
+    general = (
+        PeopleFinder.load(None, config) if len(known) < len(times) and config.general.name else None
+    )
 
     def label(frame: Frame) -> tuple[np.ndarray, Detections]:
-        if frame.time in known or general is None:
+        found = Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+        if frame.time in known:
             found = Detections(**known[frame.time])
-        else:
+        elif general is not None:
             found = general.in_picture(frame.pixels)
             keep(path_of[frame.time], vars(found))
+        if frame.time in drawn:
+            found = corrected(found, drawn[frame.time] * max(frame.pixels.shape))
         check_crowd(recording, frame.time, found)
         small = scale(frame.pixels, config.fitting.image_size)
         return small, replace(found, boxes=found.boxes * max(small.shape) / max(frame.pixels.shape))

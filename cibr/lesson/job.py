@@ -3,7 +3,7 @@
 import errno
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,12 +20,21 @@ from cibr.video import Recording
 FORMAT = 1
 SUMMARY = "summary.json"
 """Written last, so it marks a finished analysis."""
-RESULTS = (SUMMARY, "people.csv", "timeline.csv", "lesson.eaf", "report.html", "figures")
+RESULTS = (
+    SUMMARY,
+    "people.csv",
+    "timeline.csv",
+    "lesson.eaf",
+    "statistics.json",
+    "report.html",
+    "figures",
+)
 PRIVATE = Path("private")
 CACHE, DETECTOR = PRIVATE / "cache", PRIVATE / "detector"
-ANNOTATED = PRIVATE / "annotated.mp4"
+ANNOTATED, MODEL = PRIVATE / "annotated.mp4", PRIVATE / "model.safetensors"
+PAGE = PRIVATE / "coding.html"
 _JOB = PRIVATE / "job.json"
-_NOT_CACHED = ("groups.", "teachers", "device")  # Changing these leaves the cache true.
+_NOT_CACHED = ("groups.", "coding.", "teachers", "device")  # These leave the cache true.
 _SAMPLE = 2**20
 
 
@@ -42,8 +51,8 @@ class Job:
         settings = {k: v for k, v in flatten(self.config).items() if not k.startswith(_NOT_CACHED)}
         return {
             "format": FORMAT,
-            "recording": [_fingerprint(part.path) for part in self.recording.parts],
-            "detector": self.detector and _fingerprint(self.detector / WEIGHTS),
+            "recording": [fingerprint(part.path) for part in self.recording.parts],
+            "detector": self.detector and fingerprint(self.detector / WEIGHTS),
             **settings,
         }
 
@@ -94,6 +103,13 @@ def find_detector(path: Path) -> Path:
     return require_run(path)
 
 
+def require_outside(labels: Sequence[Path], folder: Path) -> None:
+    """Refuse a label file that is one of `folder`'s results, which the new ones would displace."""
+    for path in labels:
+        if any(path.resolve() == (folder / name).resolve() for name in RESULTS):
+            raise InputError(f"{path}: is a result of this analysis. Save it under another name.")
+
+
 def set_aside(folder: Path) -> None:
     """Move a finished analysis's results, which someone may have corrected, out of harm's way."""
     earlier = unused(folder / "earlier")
@@ -101,8 +117,9 @@ def set_aside(folder: Path) -> None:
     for name in reversed(RESULTS):  # The summary goes last, so an interrupted move is repeated.
         if (folder / name).exists():
             (folder / name).rename(earlier / name)
-    if (folder / ANNOTATED).exists():
-        (folder / ANNOTATED).rename(folder / PRIVATE / f"annotated-{earlier.name}.mp4")
+    for private in (folder / ANNOTATED, folder / MODEL):
+        if private.exists():
+            private.rename(private.with_stem(f"{private.stem}-{earlier.name}"))
     notice(f"The earlier results are now in {earlier}.")
 
 
@@ -117,12 +134,12 @@ def _require_same(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> 
             raise InputError(f"{folder}: holds an analysis with {what}. Choose another --out.")
 
 
-def _fingerprint(path: Path) -> str:
-    """A hash of a file's size and of a megabyte at its start, middle and end."""
+def fingerprint(path: Path, whole: bool = False) -> str:
+    """A hash of the `whole` file, or of its size and a megabyte at its start, middle and end."""
     size = path.stat().st_size
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
-        for start in (0, size // 2, max(0, size - _SAMPLE)):
+        for start in range(0, size, _SAMPLE) if whole else (0, size // 2, max(0, size - _SAMPLE)):
             file.seek(start)
             digest.update(file.read(_SAMPLE))
     return digest.hexdigest()[:32]

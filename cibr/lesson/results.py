@@ -1,39 +1,68 @@
 """The files of an analysis that are made for sharing. None holds a picture of anyone."""
 
 import csv
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cibr import __version__
-from cibr.files import atomic, write_json
+from cibr.files import atomic, spreadsheet_text, write_json
 from cibr.lesson.config import LessonConfig
 from cibr.lesson.fitting import Choice
 from cibr.lesson.job import SUMMARY
 from cibr.progress import notice
+from cibr.report.coding import coding_sections, coding_sentences, coding_statistics
 from cibr.report.lesson import camera_notes, write_lesson_report
 from cibr.sequences.formats import write_timelines
 from cibr.structures.boxes import sizes
+from cibr.structures.coding import Coding
 from cibr.structures.people import NO_GROUP, NO_PICTURE, People
 from cibr.structures.timeline import SECOND, UNOBSERVED, Interval, Timeline
 
-COLUMNS = ("time", "track", "x", "y", "w", "h", "score", "group", "role", "behaviour", "confidence")
+COLUMNS = (
+    "time",
+    "track",
+    "x",
+    "y",
+    "w",
+    "h",
+    "score",
+    "group",
+    "role",
+    "behaviour",
+    "confidence",
+    "source",
+    "predicted",
+)
 
 
 def write_results(
-    people: People, choice: Choice, faults: Sequence[str], config: LessonConfig, out: Path
+    people: People,
+    coding: Coding,
+    choice: Choice,
+    faults: Sequence[str],
+    inputs: Mapping[str, Any],
+    config: LessonConfig,
+    out: Path,
 ) -> None:
     """Write the tables, the report and, last, the summary."""
-    notes = [*faults, *camera_notes(people)]
-    for note in notes:
+    notes = [*faults, *camera_notes(people), *coding.notes]
+    for note in (*notes, *coding_sentences(coding)):
         notice(note)
-    write_people(people, out / "people.csv")
+    write_people(people, coding, out / "people.csv")
     timeline = timeline_of(people)
+    timeline = replace(timeline, intervals=[*coding.intervals, *timeline.intervals])
     for name in ("timeline.csv", "lesson.eaf"):
         write_timelines([timeline], out / name)
-    write_lesson_report(people, notes, choice.reason, choice.agreement, out)
+    sections = coding_sections(coding, out, config.coding.scheme)
+    if sections["parts"]:
+        write_json(out / "statistics.json", coding_statistics(sections))
+    write_lesson_report(people, notes, choice.reason, choice.agreement, sections, out)
     summary = {
         "format": 1,
         "cibr": __version__,
@@ -47,23 +76,33 @@ def write_results(
         "views": int(people.views.max()),
         "detector": {"kind": choice.kind, "agreement": choice.agreement},
         "notes": notes,
-        "settings": config.model_dump(mode="json"),
+        "suggestions": [asdict(one) for one in coding.suggestions],
+        "coded_by_model": coding.tasks,
+        **inputs,
     }
+    if coding.trust:
+        tasks = {task: asdict(trust) for task, trust in coding.trust.items()}
+        summary["validation"] = {"kappa": next(iter(coding.trust.values())).kappa, **tasks}
     write_json(out / SUMMARY, summary)
 
 
-def write_people(people: People, path: Path) -> None:
-    """One row for each sighting. Behaviours are empty until the lesson is coded."""
+def write_people(people: People, coding: Coding, path: Path) -> None:
+    """One row for each sighting. `predicted` repeats the model's code, so corrections show."""
     seen, roles = people.sightings, {person.track: person.role for person in people.persons}
     boxes = np.hstack([seen.boxes[:, :2], sizes(seen.boxes)])
     columns = (people.times[seen.frames], seen.tracks, boxes, seen.scores, seen.groups)
+    codes = zip(map(spreadsheet_text, coding.behaviours), coding.confidence.tolist(), strict=True)
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
         table.writerow(COLUMNS)
         for time, track, box, score, group in zip(*columns, strict=True):
             place = (f"{value:.1f}" for value in box)
             row = (round(time, 3), track, *place, f"{score:.3f}", group or "", roles[track])
-            table.writerow((*row, "", ""))
+            name, sure = next(codes)
+            if name and math.isnan(sure):
+                table.writerow((*row, name, "", "coder", ""))
+            else:
+                table.writerow((*row, name, name and f"{sure:.3f}", "model", name))
 
 
 def timeline_of(people: People) -> Timeline:

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from cibr.engine.runtime import Runtime
 from cibr.lesson.cache import cached, keep, read
 from cibr.lesson.camera import Landmarks
 from cibr.lesson.clothes import describe_clothes
@@ -22,6 +23,7 @@ from cibr.progress import notice, progress_bar
 from cibr.report.words import length
 from cibr.video import Frame, Recording
 
+_STILL_SIDE = 960
 CHUNK = 16
 """Sampled frames in a file: the most that an interruption loses."""
 
@@ -66,7 +68,6 @@ class Scan:
 def scan_recording(
     recording: Recording,
     detector: Path | None,
-    extractor: FeatureExtractor,
     config: LessonConfig,
     cache: Path,
 ) -> Scan:
@@ -76,7 +77,18 @@ def scan_recording(
     missing = {path for path in paths if cached(path) is None}
     path_of = {moment: paths[k // CHUNK] for k, moment in enumerate(times)}
     if due := [moment for moment in times if path_of[moment] in missing]:
-        describe = partial(_describe, recording, GuardedFinder(detector, config), extractor)
+        runtime = Runtime.choose(config.device, config.precision)
+        finder, extractor = (
+            GuardedFinder(detector, config),
+            FeatureExtractor(config.features, runtime),
+        )
+        stills = cache.with_name("stills")
+        stills.mkdir(exist_ok=True)
+
+        def describe(frame: Frame) -> dict[str, np.ndarray]:
+            _keep_still(frame, stills / f"{round(frame.time * config.rate):06}.jpg")
+            return _describe(recording, finder, extractor, frame)
+
         frames = recording.frames(due, recording.scaled(PICTURE_SIDE))
         started, done = time.perf_counter(), 0
         with (
@@ -94,6 +106,13 @@ def scan_recording(
                         notice(f"Finding the people will take about {length(max(left, 1))} more.")
                 keep(path, {name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
     return Scan([path for path in paths if path.exists()])
+
+
+def _keep_still(frame: Frame, path: Path) -> None:
+    """For the coding page, where a browser cannot play the recording."""
+    shrink = min(1, _STILL_SIDE / max(frame.pixels.shape))
+    picture = cv2.cvtColor(cv2.resize(frame.pixels, None, fx=shrink, fy=shrink), cv2.COLOR_RGB2BGR)
+    path.write_bytes(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes())
 
 
 def _describe(

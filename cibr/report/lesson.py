@@ -1,6 +1,6 @@
 """The report on a recording: seats, groups, head count and movement, with no picture of anyone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,12 @@ MAX_LISTED = 200
 
 
 def write_lesson_report(
-    people: People, notes: Sequence[str], method: str, agreement: float | None, out: Path
+    people: People,
+    notes: Sequence[str],
+    method: str,
+    agreement: float | None,
+    coding: Mapping[str, Any],
+    out: Path,
 ) -> None:
     """Write `report.html` and its figures. `method` and `agreement` describe the detector."""
     peopled = {person.view for person in people.persons}
@@ -45,6 +50,7 @@ def write_lesson_report(
         movement=save_figure(draw_movement(people), out, "movement"),
         persons=[_person_row(people, person) for person in listed_persons],
         tracks=len(people.persons),
+        coding=coding,
         method=method,
         agreement=agreement,
     )

@@ -90,9 +90,7 @@ def draw_timeline(corpus: Corpus) -> Figure:
     """One lesson with a row for each code, or the first `MAX_STRIPS` with a row for each lesson."""
     streams = corpus.streams[:MAX_STRIPS]
     if len(streams) > 1:
-        canvas = _Canvas(corpus, streams, [one.name for one in streams], _legend_height(corpus))
-        canvas.strips(corpus, streams, range(len(streams)))
-        return canvas.figure
+        return draw_sources(corpus)
     (stream,), lanes = streams, defaultdict(list)
     for one in stream.intervals:
         lanes[one.code].append(one)
@@ -105,6 +103,15 @@ def draw_timeline(corpus: Corpus) -> Figure:
     colour = colours(corpus.codes)
     for row, code in enumerate(codes):
         canvas.bars([(one.start, one.end, row) for one in lanes[code]], colour[code])
+    return canvas.figure
+
+
+@styled()
+def draw_sources(corpus: Corpus) -> Figure:
+    """A row for each stream, even if there is only one."""
+    streams = corpus.streams[:MAX_STRIPS]
+    canvas = _Canvas(corpus, streams, [one.name for one in streams], _legend_height(corpus))
+    canvas.strips(corpus, streams, range(len(streams)))
     return canvas.figure
 
 

@@ -84,6 +84,13 @@ def to_corpus(timelines: Sequence[Timeline], scheme: str | Path | None = None) -
     return Corpus(streams, codes, kind, found, list(dict.fromkeys(notes)))
 
 
+def corpus_in_scheme(timelines: Sequence[Timeline], scheme: str | None) -> Corpus:
+    """As `to_corpus`, for one of several tiers: `scheme` applies only if it has all the codes."""
+    codes = {one.code for timeline in timelines for one in timeline.intervals} - {UNOBSERVED}
+    fits = scheme and all(map(load_scheme(scheme).find, codes))
+    return to_corpus(timelines, scheme if fits else None)
+
+
 def _scheme(
     source: str | Path | None, used: Collection[str], timelines: Sequence[Timeline]
 ) -> Scheme | None:

@@ -18,11 +18,12 @@ def write_lesson_video(
     seconds = len(lesson.sequences)
     write_video(path, (draw_frame(lesson, second, size) for second in range(seconds)), rate=1)
     truth = path.with_name(f"{path.stem}-timeline.csv")
-    write_timelines([Timeline(list(_sequences(lesson)), path.stem, seconds * SECOND)], truth)
+    write_timelines([Timeline(list(true_sequences(lesson)), path.stem, seconds * SECOND)], truth)
     return truth
 
 
-def _sequences(lesson: SimulatedLesson) -> Iterator[Interval]:
+def true_sequences(lesson: SimulatedLesson) -> Iterator[Interval]:
+    """The lesson's interaction sequences, in order."""
     start = 0
     for code, run in groupby(lesson.sequences):
         end = start + len(list(run)) * SECOND

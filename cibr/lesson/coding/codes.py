@@ -1,0 +1,96 @@
+"""A code, or none, for each sampled frame or for each sighting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+
+from cibr.lesson.coding.marks import NOT_FOUND, frames_of, locate
+from cibr.sequences.stream import Stretch
+from cibr.structures.coding import Labels
+from cibr.structures.people import People
+from cibr.structures.timeline import SECOND, UNOBSERVED, Interval
+
+PEOPLE = "people"
+"""The task of each person's behaviour. The other tasks are the lesson-level tiers."""
+
+
+@dataclass(frozen=True)
+class Codes:
+    """`names` is '' where there is no code, and `confidence` NaN unless a model gave it."""
+
+    names: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def by_coder(cls, names: Sequence[str] | np.ndarray) -> Self:
+        """Codes that have no confidence."""
+        return cls(np.array(names, object), np.full(len(names), np.nan))
+
+    @property
+    def coded(self) -> np.ndarray:
+        return self.names != ""
+
+    @property
+    def used(self) -> list[str]:
+        """The codes that occur, in order of name."""
+        return sorted(set(self.names) - {""})
+
+    def over(self, other: Self) -> Self:
+        """These codes, and `other`'s where these have none."""
+        keep = self.coded
+        confidence = np.where(keep, self.confidence, other.confidence)
+        return type(self)(np.where(keep, self.names, other.names), confidence)
+
+    def only(self, keep: np.ndarray) -> Self:
+        """No code outside `keep`."""
+        return type(self)(np.where(keep, self.names, ""), np.where(keep, self.confidence, np.nan))
+
+
+def at_frames(intervals: Sequence[Interval], people: People) -> Codes:
+    """The code that holds when each frame is sampled."""
+    names = np.array(
+        ["" if one.code == UNOBSERVED else one.code for one in intervals] + [""], object
+    )
+    at = Stretch(0, 0, intervals).values_at(people.times * SECOND + 1, range(len(intervals)), -1)
+    return Codes.by_coder(names[at])
+
+
+def at_sightings(labels: Labels, people: People) -> tuple[Codes, int]:
+    """Each sighting's behaviour as coded, and how many marks are of someone who was not found."""
+    seen = people.sightings
+    names = at_frames(labels.others, people).names[seen.frames]
+    marks = [mark for mark in labels.marks if mark.behaviour]
+    rows = locate(marks, people.times, seen.frames, seen.boxes)
+    for mark, row in zip(marks, rows, strict=True):
+        if row != NOT_FOUND and mark.start == mark.end:
+            names[row] = mark.behaviour
+        elif row != NOT_FOUND:
+            first, last = frames_of(people.times, [mark.start, mark.end - 0.003])
+            span = slice(*seen.frames.searchsorted([first, last + 1]))
+            names[span][seen.tracks[span] == seen.tracks[row]] = mark.behaviour
+    return Codes.by_coder(names), int((rows == NOT_FOUND).sum())
+
+
+def to_intervals(
+    codes: Codes, frames: np.ndarray, people: People, tier: str, actor: str = ""
+) -> list[Interval]:
+    """Runs of one code from one source, where `codes` belong to these rising `frames`."""
+    unbroken = (frames - np.arange(len(frames))).tolist()
+    keys = list(zip(codes.names, np.isnan(codes.confidence).tolist(), unbroken, strict=True))
+    intervals = []
+    for (name, by_coder, _), run in groupby(range(len(keys)), keys.__getitem__):
+        if name:
+            at = list(run)
+            start, last = people.times[frames[at[0]]], people.times[frames[at[-1]]]
+            span = (
+                round(t * SECOND) for t in (start, min(last + people.interval, people.duration))
+            )
+            confidence = None if by_coder else round(float(codes.confidence[at].mean()), 3)
+            source = "coder" if by_coder else "model"
+            intervals.append(
+                Interval(next(span), next(span), name, tier, confidence, source, actor)
+            )
+    return intervals

@@ -1,0 +1,113 @@
+"""CausalCIBR on one lesson: learning from coded frames, and coding others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+from cibr.engine.batches import Batcher
+from cibr.engine.experiment import Experiment
+from cibr.engine.inference import Logits, fit_temperatures, infer
+from cibr.engine.loop import fit
+from cibr.engine.recognition import Recognition
+from cibr.lesson.coding.codes import PEOPLE, Codes
+from cibr.lesson.coding.nodes import LessonClips
+from cibr.lesson.config import CodingConfig
+from cibr.models.causal_cibr import CausalCIBR, Reasoner
+from cibr.models.priors import set_priors
+from cibr.structures.clip import Clip
+from cibr.structures.labels import UNLABELLED, LabelSet
+
+NO_CLASS = ("",)
+"""The classes of a task that a model was not taught."""
+_SWITCH = 2.5  # What a change of code costs, in nats.
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A reasoner whose group head codes one lesson-level `tier`."""
+
+    tier: str
+    labels: LabelSet
+    reasoner: Reasoner
+
+    def code(
+        self, clips: LessonClips, frames: np.ndarray, truth: Mapping[str, Codes] | None = None
+    ) -> dict[str, Codes]:
+        """Codes for the tier and for each person, in `frames`. `truth` first calibrates them."""
+        people = clips.people
+        frames = frames[people.count()[frames] > 0]
+        made = _clips(clips, frames, self.tier, self.labels, truth or {})
+        answers = {
+            self.tier: Codes.by_coder([""] * len(people.times)),
+            PEOPLE: Codes.by_coder([""] * len(people.sightings.frames)),
+        }
+        if not made:
+            return answers
+        looks = None if clips.features is None else clips
+        logits: Logits = infer(self.reasoner, made, Batcher(self.labels, None, looks), False)
+        temperatures = self.reasoner.heads.temperatures
+        if truth:
+            temperatures.copy_(torch.tensor(fit_temperatures(logits, made)))
+        groups = log_softmax(logits.groups / temperatures[0].item(), 1)
+        persons = log_softmax(np.concatenate(logits.behaviours) / temperatures[1].item(), 1)
+        rows = np.flatnonzero(np.isin(people.sightings.frames, frames))
+        for task, at, names, scores, chosen in (
+            (self.tier, frames, self.labels.groups, groups, _steadiest(groups, frames)),
+            (PEOPLE, rows, self.labels.behaviours, persons, persons.argmax(1)),
+        ):
+            answers[task].names[at] = np.array(names, object)[chosen]
+            answers[task].confidence[at] = np.exp(scores[np.arange(len(at)), chosen])
+        return answers
+
+
+def learn(
+    clips: LessonClips, tier: str, truth: Mapping[str, Codes], config: CodingConfig, device: str
+) -> Learner:
+    """Train for a fixed number of steps on every frame that has a code for `tier` or a person."""
+    people, tasks = clips.people, {task: truth[task] for task in (tier, PEOPLE) if task in truth}
+    names = (tasks[task].used if task in tasks else [] for task in (tier, PEOPLE))
+    labels = LabelSet(*(tuple(used) or NO_CLASS for used in names))
+    coded = people.count(tasks[PEOPLE].coded) > 0 if PEOPLE in tasks else False
+    coded = coded | (tasks[tier].coded if tier in tasks else False)
+    examples = _clips(clips, np.flatnonzero(coded & (people.count() > 0)), tier, labels, tasks)
+
+    schedule = config.train.model_copy(update={"epochs": 1, "device": device})
+    experiment = Experiment(model=config.model, loss=config.loss, augment=config.augment)
+    torch.manual_seed(config.seed)
+    width = 0 if clips.features is None else clips.features.shape[1]
+    reasoner = Reasoner(config.model, labels, width)
+    set_priors(reasoner.intervention, config.model.intervention, labels.behaviours, examples)
+    order = np.random.default_rng(config.seed).permutation(len(examples))
+    drawn = [examples[i] for i in np.resize(order, config.steps * schedule.batch_size)]
+    batcher = Batcher(labels, None, clips)
+    task = Recognition(CausalCIBR(None, reasoner), drawn, (), batcher, experiment, schedule)
+    fit(task, schedule, config.seed, None, "learning")
+    return Learner(tier, labels, reasoner)
+
+
+def _clips(
+    clips: LessonClips, frames: np.ndarray, tier: str, labels: LabelSet, truth: Mapping[str, Codes]
+) -> list[Clip]:
+    def indices(task: str, names: tuple[str, ...]) -> np.ndarray | None:
+        known = {name: index for index, name in enumerate(names) if name}
+        codes = truth.get(task)
+        return codes and np.array([known.get(name, UNLABELLED) for name in codes.names], int)
+
+    groups, nodes = indices(tier, labels.groups), indices(PEOPLE, labels.behaviours)
+    return [clips.around(f, UNLABELLED if groups is None else groups[f], nodes) for f in frames]
+
+
+def _steadiest(scores: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """The likeliest codes when each change between neighbouring frames has a cost (Viterbi)."""
+    best, earlier = scores[0], np.zeros(scores.shape, int)
+    for step in range(1, len(scores)):
+        switch = best.max() - _SWITCH * (frames[step] == frames[step - 1] + 1)
+        earlier[step] = np.where(best >= switch, np.arange(len(best)), best.argmax())
+        best = np.maximum(best, switch) + scores[step]
+    path = [best.argmax()]
+    for step in range(len(scores) - 1, 0, -1):
+        path.append(earlier[step, path[-1]])
+    return np.array(path[::-1])

@@ -1,0 +1,127 @@
+"""Models for `--model`: one learnt on an earlier lesson, or a run of `cibr train`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cibr.config import flatten
+from cibr.engine.appearance import Appearance
+from cibr.engine.run import Run
+from cibr.engine.run_folder import WEIGHTS
+from cibr.engine.weights import load_tensors, restore, save_tensors
+from cibr.errors import InputError
+from cibr.lesson.coding.codes import PEOPLE
+from cibr.lesson.coding.learner import Learner
+from cibr.lesson.coding.nodes import LessonClips, Projection
+from cibr.lesson.config import CodingConfig, LessonConfig
+from cibr.lesson.job import MODEL
+from cibr.lesson.scan import Scan
+from cibr.models.causal_cibr import Reasoner
+from cibr.progress import progress_bar
+from cibr.structures.clip import Clip
+from cibr.structures.coding import BEHAVIOUR, SEQUENCE
+from cibr.structures.labels import LabelSet
+from cibr.structures.people import People
+from cibr.video import Recording
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """Learners, the `tasks` that they may code, and where their features come from."""
+
+    learners: Sequence[Learner]
+    tasks: Sequence[str]
+    frames: int
+    source: Projection | Run
+
+    @classmethod
+    def load(cls, path: Path, config: LessonConfig) -> Self:
+        """Open an analysis folder, its model file, or a run. It must suit `config`'s features."""
+        file = weights_of(path)
+        tensors, notes = load_tensors(file)
+        if "learners" not in notes:
+            run = Run.load(file.parent)
+            data = run.config.data
+            # Without tracks, a benchmark's clip is a moment: a third of a second, with still boxes.
+            frames = data.frames if data.tracks or data.name == "simulated" else 1
+            return cls(
+                [Learner(SEQUENCE, run.labels, run.model.reasoner)],
+                [SEQUENCE, BEHAVIOUR, PEOPLE],
+                frames,
+                run,
+            )
+        for name, value in _made_for(config).items():
+            if notes["made_for"][name] != value:
+                raise InputError(
+                    f"{path}: was made for other features: {name}={notes['made_for'][name]}, not "
+                    f"{value}. Analyse this lesson with that setting, or give --labels instead."
+                )
+        coding, learners = CodingConfig(**notes["coding"]), []
+        for tier, names in notes["learners"].items():
+            labels = LabelSet(**names)
+            own = {k.removeprefix(f"{tier}."): v for k, v in tensors.items() if k.startswith(tier)}
+            reasoner = Reasoner(coding.model, labels, len(own["look.0.weight"]))
+            restore(reasoner, own, file)
+            learners.append(Learner(tier, labels, reasoner.eval()))
+        projection = Projection(tensors["mean"], tensors["axes"])
+        return cls(learners, notes["tasks"], coding.frames, projection)
+
+    def save(self, path: Path, config: LessonConfig) -> None:
+        """Write a model that was learnt on a lesson."""
+        tensors = dict(vars(self.source))
+        for one in self.learners:
+            tensors |= one.reasoner.state_dict(prefix=f"{one.tier}.")
+        save_tensors(
+            path,
+            tensors,
+            learners={one.tier: asdict(one.labels) for one in self.learners},
+            tasks=list(self.tasks),
+            coding=config.coding.model_dump(mode="json"),
+            made_for=_made_for(config),
+        )
+
+    def clips(
+        self, recording: Recording, scan: Scan, people: People, sound: np.ndarray
+    ) -> LessonClips:
+        """The lesson as this model sees it."""
+        if isinstance(self.source, Projection):
+            return LessonClips(people, self.source.describe(scan, people, sound), self.frames)
+        return LessonClips(people, _encode(self.source, recording, people), self.frames)
+
+
+def weights_of(path: Path) -> Path:
+    """The file that holds the model at `path`."""
+    for file in (path, path / MODEL, path / WEIGHTS):
+        if file.is_file():
+            return file
+    raise InputError(
+        f"{path}: holds no model. Give a lesson that was coded, or a run of `cibr train`."
+    )
+
+
+def _made_for(config: LessonConfig) -> dict[str, Any]:
+    return {k: v for k, v in flatten(config).items() if k.startswith(("features.", "rate"))}
+
+
+def _encode(run: Run, recording: Recording, people: People) -> Tensor | None:
+    """A run has an encoder of its own, so the recording is looked at again."""
+    if run.model.encoder is None:
+        return None
+    look, seen = Appearance(run.model.encoder, run.config.model, run.runtime), people.sightings
+    size, peopled = run.config.model.image_size, np.unique(seen.frames)
+    frames, features = recording.frames(people.times[peopled].tolist(), size), []
+    with progress_bar("applying the model", len(peopled)) as advance, closing(frames):
+        for index, frame in zip(peopled, frames, strict=True):
+            boxes = seen.boxes[slice(*seen.frames.searchsorted([index, index + 1]))]
+            clip = Clip(
+                boxes[None] * np.tile(np.divide(size, people.size), 2), size, [frame.pixels]
+            )
+            features.append(look([clip], [False]))
+            advance(1)
+    return torch.cat(features)

@@ -1,0 +1,70 @@
+"""The whole product on a simulated lesson, with nothing to download."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cibr.config import override
+from cibr.data.simulated.lesson import BEHAVIOURS, SimulatedLesson, simulate_lesson
+from cibr.data.simulated.video import true_sequences, write_lesson_video
+from cibr.files import output_folder, unused
+from cibr.lesson.analysis import analyze
+from cibr.lesson.config import LessonConfig
+from cibr.progress import notice
+from cibr.sequences.formats import write_timelines
+from cibr.sequences.formats.cells import write_csv
+from cibr.structures.timeline import SECOND, Timeline
+
+SIZE = (640, 360)
+STRETCH = 20
+"""Seconds. One stretch in five is coded."""
+SETTINGS = (
+    *("general.name=null", "fitting.steps=200", "fitting.image_size=480"),
+    *("features.backbone=regnety_002", "features.pretrained=false", "features.image_size=640"),
+)
+
+
+def demo(
+    out: Path | None = None, settings: Sequence[str] = (), minutes: float = 30, seed: int = 1000
+) -> Path:
+    """Film a simulated lesson, take a fifth of its truth as a coder's labels, and analyse it.
+
+    Returns the folder of results, whose `input/` holds the recording, labels and truth.
+    """
+    out = out or unused(Path("results") / "demo")
+    config = override(LessonConfig(), [*SETTINGS, *settings])
+    lesson, video = (
+        simulate_lesson(seed, round(60 * minutes), people=17),
+        out / "input/simulated-lesson.mp4",
+    )
+    with output_folder(out, ["input"]):
+        notice(f"Simulating a lesson of {minutes:g} minutes, and a coder who codes a fifth of it.")
+        write_lesson_video(lesson, video, SIZE)
+        labels = write_labels(lesson, video.parent)
+    return analyze(video, out, labels=labels, config=config)
+
+
+def write_labels(lesson: SimulatedLesson, folder: Path) -> list[Path]:
+    """A fifth of the truth, as a timeline of sequences and a table of people."""
+    starts = range(2 * STRETCH, len(lesson.sequences), 5 * STRETCH)
+    spans = [(start * SECOND, (start + STRETCH) * SECOND) for start in starts]
+    intervals = [
+        replace(one, start=max(one.start, start), end=min(one.end, end))
+        for one in true_sequences(lesson)
+        for start, end in spans
+        if one.start < end and one.end > start
+    ]
+    rows: list[list[object]] = [["time", "x", "y", "w", "h", "behaviour", "role"]]
+    for second in (s for s in range(len(lesson.sequences)) if s // STRETCH % 5 == 2):
+        corners = lesson.boxes[second].astype(float) * np.tile(SIZE, 2)
+        boxes = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).round(1).tolist()
+        for box, behaviour, table in zip(
+            boxes, lesson.behaviours[second], lesson.tables, strict=True
+        ):
+            rows.append([second, *box, BEHAVIOURS[behaviour], "teacher" if table < 0 else "pupil"])
+    paths = [folder / "coded-sequences.csv", folder / "coded-people.csv"]
+    write_timelines([Timeline(intervals)], paths[0])
+    write_csv(paths[1], rows)
+    return paths

@@ -1,0 +1,51 @@
+"""The costly part of an analysis, done once: choosing a detector and scanning with it."""
+
+import hashlib
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from cibr.engine.runtime import Runtime
+from cibr.files import read_json, write_json
+from cibr.lesson.features import FeatureExtractor
+from cibr.lesson.fitting import Choice, choose_detector
+from cibr.lesson.job import CACHE, DETECTOR, Job
+from cibr.lesson.scan import Scan, scan_recording
+from cibr.lesson.teaching import ENOUGH_FRAMES, Drawn, share_found
+from cibr.progress import notice
+
+_CHOICE = CACHE / "choice.json"
+_FOUND = 0.8  # Below this share of the drawn boxes, the detector is worth fitting again.
+
+
+def survey(job: Job, drawn: Drawn, out: Path) -> tuple[Choice, Scan]:
+    """The lesson's detector and scan. Both are made again if new `drawn` boxes show much missed."""
+    digest = hashlib.sha256(b"".join(boxes.tobytes() for boxes in drawn.values())).hexdigest()
+    if not (out / _CHOICE).exists():
+        _choose(job, drawn, digest, out)
+    stored = read_json(out / _CHOICE)
+    choice = Choice(**stored["choice"])
+    run = {"general": None, "fitted": out / DETECTOR, "given": job.detector}[choice.kind]
+    scan = scan_recording(job.recording, run, job.config, out / CACHE)
+    if stored["drawn"] == digest or len(drawn) < ENOUGH_FRAMES:
+        return choice, scan
+    if (found := share_found(scan, drawn)) >= _FOUND:
+        return choice, scan
+    notice(f"Only {found:.0%} of the boxes in the labels were found, so the detector learns them.")
+    for path in (*scan.paths, out / _CHOICE):
+        path.unlink()
+    shutil.rmtree(out / DETECTOR, ignore_errors=True)
+    return survey(job, drawn, out)
+
+
+def _choose(job: Job, drawn: Drawn, digest: str, out: Path) -> None:
+    config = job.config
+    # A backbone that cannot be had is refused now, and not after minutes of fitting.
+    FeatureExtractor(config.features, Runtime.choose(config.device, config.precision))
+    choice = choose_detector(
+        job.recording, job.detector, config, out / CACHE, out / DETECTOR, drawn
+    )
+    write_json(out / _CHOICE, {"format": 1, "choice": asdict(choice), "drawn": digest})
+    if choice.kind == "general":  # One that fell short must not be taken for the room's.
+        shutil.rmtree(out / DETECTOR, ignore_errors=True)
+    notice(choice.reason.replace("were found", "will be found"))

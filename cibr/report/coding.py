@@ -1,0 +1,126 @@
+"""The part of a recording's report on its codes: trust, what to code next, and the statistics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cibr.report.page import save_figure
+from cibr.report.sections import sequence_sections
+from cibr.report.timelines import draw_sources
+from cibr.report.words import clock, length, listed, number, percent
+from cibr.sequences.corpus import corpus_in_scheme
+from cibr.sequences.results import statistics_json
+from cibr.sequences.statistics import analyse
+from cibr.structures.coding import BEHAVIOUR, FEW, SEQUENCE, Coding, Trust
+from cibr.structures.timeline import SECOND, UNOBSERVED, Interval, Timeline
+
+_TASKS = {
+    SEQUENCE: "the interaction sequences",
+    "people": "each person's behaviour",
+    BEHAVIOUR: "the lesson's stream of behaviour",
+}
+_SOURCES = {"coder": "a person", "model": "the model"}
+_WHY = {
+    "unlike": "Code these first: between them they are like most of the lesson.",
+    "random": "Drawn at random. Code each whole, and agreement is measured on them.",
+    "uncertain": "The model is least sure here.",
+}
+
+
+def coding_sections(coding: Coding, out: Path, scheme: str | None) -> dict[str, Any]:
+    """Save the figures in `out`, and return what `coded.html` shows."""
+    observed = [one for one in coding.intervals if one.code != UNOBSERVED]
+    parts, strips = [], []
+    for tier in dict.fromkeys(one.tier for one in observed):
+        intervals = [one for one in coding.intervals if one.tier == tier]
+        shown = {}
+        for source, who in _SOURCES.items():
+            if any(one.tier == tier and one.source == source for one in observed):
+                shown[who] = lesson = Timeline(_by(source, intervals), who)
+                analysis = analyse(corpus_in_scheme([lesson], scheme))
+                view = sequence_sections(analysis, out, prefix=f"{tier}-{source}-")
+                seconds = length(analysis.pooled.observed / SECOND)
+                parts.append(
+                    {"tier": tier, "source": source, "who": who, "seconds": seconds, "view": view}
+                )
+        figure = draw_sources(corpus_in_scheme([*shown.values()], scheme))
+        strips.append((tier, save_figure(figure, out, f"{tier}-timeline")))
+    return {
+        "sentences": coding_sentences(coding),
+        "strips": strips,
+        "trust": [_trust_row(task, trust) for task, trust in coding.trust.items()],
+        "recalls": [(_TASKS[task], _recalls(trust)) for task, trust in coding.trust.items()],
+        "given": coding.given,
+        "few": FEW,
+        "suggestions": [
+            [", ".join(f"{clock(one.start)}–{clock(one.end)}" for one in stretches), why]
+            for kind, why in _WHY.items()
+            if (stretches := [one for one in coding.suggestions if one.kind == kind])
+        ],
+        "parts": parts,
+    }
+
+
+def coding_statistics(sections: Mapping[str, Any]) -> dict[str, Any]:
+    """What `cibr sequences` would write for each tier and source."""
+    content: dict[str, Any] = {"format": 1}
+    for part in sections["parts"]:
+        statistics = statistics_json(part["view"]["analysis"], None)
+        content.setdefault(part["tier"], {})[part["source"]] = statistics
+    return content
+
+
+def coding_sentences(coding: Coding) -> list[str]:
+    """What the model coded, what it did not, and why."""
+    sentences = []
+    for task, trust in coding.trust.items():
+        what, kappa = _TASKS[task], number(trust.kappa)
+        if task in coding.tasks:
+            sentences.append(
+                f"The model coded {what}. On {length(trust.seconds)} that it had not learnt from, "
+                f"it agreed with the coder at a kappa of {kappa}."
+            )
+        elif len(trust.examples) < 2:
+            sentences.append(f"The labels have one code for {what}, so the model left it uncoded.")
+        else:
+            cause = "it was not clearly better than the baselines"
+            found = f"{cause} (kappa {kappa})" if trust.kappa is not None else "too little is coded"
+            sentences.append(f"The model did not code {what}: {found}. Code more stretches.")
+        if few := [name for name, frames in trust.examples.items() if frames < FEW]:
+            sentences[-1] += f" Too few examples of: {listed(few)}."
+    if unchecked := [_TASKS[task] for task in coding.tasks if task not in coding.trust]:
+        sentences.append(
+            f"A saved model coded {listed(unchecked)}, unchecked: a model often fails in another "
+            "room. Code the random stretches and add --labels to learn how far to trust it."
+        )
+    return sentences
+
+
+def _by(source: str, intervals: Sequence[Interval]) -> list[Interval]:
+    """One source's intervals. It did not observe the other's time."""
+    return [one if one.source == source else replace(one, code=UNOBSERVED) for one in intervals]
+
+
+def _trust_row(task: str, trust: Trust) -> list[str]:
+    known = trust.kappa is not None
+    return [
+        _TASKS[task].capitalize(),
+        clock(trust.seconds),
+        number(trust.kappa),
+        " to ".join(map(number, trust.interval)) if known else "undefined",
+        number(trust.baselines["commonest"]),
+        number(trust.baselines["seat"]) if "seat" in trust.baselines else "not applicable",
+        "yes" if trust.better else "no",
+    ]
+
+
+def _recalls(trust: Trust) -> list[list[str]]:
+    return [
+        [
+            name,
+            f"{frames:,}" + " (too few)" * (frames < FEW),
+            "none held out" if trust.recall[name] is None else percent(trust.recall[name]),
+        ]
+        for name, frames in trust.examples.items()
+    ]
