@@ -12,7 +12,7 @@ from cibr.lesson.cache import cached, keep
 from cibr.lesson.camera import follow_camera
 from cibr.lesson.coding.coder import code_lesson, require_learnable
 from cibr.lesson.coding.labels import read_labels
-from cibr.lesson.coding.marks import NOT_FOUND, drawn_boxes, locate
+from cibr.lesson.coding.marks import drawn_boxes, marked_teachers
 from cibr.lesson.coding.page import write_coding_page
 from cibr.lesson.coding.saved_model import SavedModel, weights_of
 from cibr.lesson.config import LessonConfig
@@ -126,9 +126,9 @@ def find_people(
         raise nobody(recording, "it for more than a moment" if len(boxes) else "any frame")
     frames, tracks, steadied = frames[rows], tracks[rows], steadied[rows]
     shown = (boxes[rows] * side).clip(0, recording.size * 2)
-    marked = locate([mark for mark in marks if mark.teacher], times, frames, shown)
-    if config.teachers is None and (marked != NOT_FOUND).any():
-        teachers = np.unique(tracks[marked[marked != NOT_FOUND]]).tolist()
+    if config.teachers is None and (
+        teachers := marked_teachers(marks, times, frames, shown, tracks)
+    ):
         config = config.model_copy(update={"teachers": teachers})
     persons = seat_people(tracks, frames, steadied, camera.views, config)
     groups, away, moving = whereabouts(persons, tracks, frames, steadied, config)

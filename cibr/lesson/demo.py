@@ -23,6 +23,7 @@ STRETCH = 20
 SETTINGS = (
     *("general.name=null", "fitting.steps=200", "fitting.image_size=480"),
     *("features.backbone=regnety_002", "features.pretrained=false", "features.image_size=640"),
+    "features.cells=4",
 )
 
 

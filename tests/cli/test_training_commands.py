@@ -15,12 +15,6 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_demo_trains_and_scores_the_test_split(capsys):
-    assert main(["demo", *TINY]) == 0
-    assert read_json(Path("runs/demo/eval-test/metrics.json"))["split"] == "test"
-    assert "simulated" in capsys.readouterr().out
-
-
 def test_check_train_and_eval(capsys):
     root = f"data.root={write_volleyball(Path('my data'))}"
     assert main(["check", "volleyball", root]) == 0

@@ -15,7 +15,7 @@ PREDICT, OWN_DATASET = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[:2]
 def test_the_example_that_predicts(tiny_run, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("runs").mkdir()
-    Path("runs/demo").symlink_to(tiny_run.folder)
+    Path("runs/simulated").symlink_to(tiny_run.folder)
     exec(PREDICT, {})
     group, *people = capsys.readouterr().out.splitlines()
     assert group.startswith(tiny_run.labels.groups)

@@ -1,6 +1,6 @@
 """Finding the people that a coder marked among those who were tracked."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,6 +32,27 @@ def locate(
         for marked, seen in zip(*pairs, strict=True):
             rows[indices[marked]] = first + seen
     return rows
+
+
+def marked_teachers(
+    marks: Sequence[Mark],
+    times: np.ndarray,
+    frames: np.ndarray,
+    boxes: np.ndarray,
+    tracks: np.ndarray,
+) -> list[int]:
+    """The tracks that were marked as a teacher's: by a click, or in most of a table's rows.
+
+    One row is not enough, since a teacher who passes a pupil is sometimes matched to that pupil.
+    """
+    votes: Counter[int] = Counter()
+    clicked = set()
+    for mark, row in zip(marks, locate(marks, times, frames, boxes), strict=True):
+        if row != NOT_FOUND and mark.drawn:
+            votes[int(tracks[row])] += 1 if mark.teacher else -1
+        elif row != NOT_FOUND and mark.teacher:
+            clicked.add(int(tracks[row]))
+    return sorted(clicked | set(+votes))
 
 
 def drawn_boxes(marks: Sequence[Mark], side: int) -> dict[float, np.ndarray]:

@@ -1,0 +1,131 @@
+from itertools import product
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+
+from cibr.lesson.coding.codes import Codes, at_frames
+from cibr.lesson.coding.labels import overlay, read_labels
+from cibr.lesson.coding.learner import _SWITCH, _steadiest
+from cibr.lesson.coding.merging import merge_people
+from cibr.lesson.coding.trust import GAP, hold_out, judge
+from cibr.structures.coding import Suggestion
+from cibr.structures.people import People, Person, Sightings
+from cibr.structures.timeline import Interval
+from cibr.video import Recording
+from cibr.video.sound import describe_sound
+
+
+def classroom(seconds, count=3):
+    """Track 1 is the teacher, and everyone is always seen."""
+    frames, tracks = np.divmod(np.arange(seconds * count), count)
+    persons = tuple(Person(k + 1, 1, "pupil" if k else "teacher", None, 0) for k in range(count))
+    seen = Sightings(frames, tracks + 1, *[None] * 7)
+    return People(
+        "lesson", seconds, (9, 9), 1.0, np.arange(seconds, dtype=float), None, None, persons, seen
+    )
+
+
+@given(st.text("ab ", min_size=12, max_size=12), st.text("cd ", min_size=12, max_size=12))
+def test_a_later_layer_replaces_only_the_time_that_it_codes(under, over):
+    def intervals(text):
+        starts = [t for t in range(12) if not t or text[t] != text[t - 1]]
+        spans = zip(starts, [*starts[1:], 12], strict=True)
+        return [Interval(1000 * a, 1000 * b, text[a]) for a, b in spans if text[a] != " "]
+
+    joined = at_frames(overlay(intervals(under), intervals(over)), classroom(12))
+    assert joined.names.tolist() == [
+        (b.strip() or a.strip()) for a, b in zip(under, over, strict=True)
+    ]
+
+
+def test_teacher_speech_comes_before_student_speech_and_seat_work():
+    frames = [
+        ["lecture", "response", "take notes"],
+        ["none", "response", "discussion"],
+        ["none", "take notes", "discussion"],
+        ["", "", "take notes"],
+    ]
+    merged = merge_people(Codes.by_coder(np.ravel(frames)), classroom(4), None)
+    assert [(one.code, one.actor, one.end) for one in merged] == [
+        ("lecture", "teacher", 1000),
+        ("response", "student", 2000),
+        ("discussion", "student", 3000),
+    ]
+
+
+def test_ones_own_behaviours_merge_to_the_commonest():
+    merged = merge_people(Codes.by_coder(["read", "write", "write"]), classroom(1), None)
+    assert [(one.code, one.source) for one in merged] == [("write", "coder")]
+
+
+@pytest.mark.parametrize("suggestions", [[], [Suggestion(100, 150, "random")]])
+def test_held_out_time_has_a_gap_around_it(suggestions):
+    coded = np.arange(300) // 50 % 2 == 0
+    learnt, held = hold_out(coded, classroom(300), suggestions)
+    assert np.abs(np.subtract.outer(learnt.nonzero()[0], held.nonzero()[0])).min() > GAP
+    assert not ((learnt | held) & ~coded).any()
+    assert held[100:150].all() == bool(suggestions)
+
+
+def test_kappa_and_baselines_come_from_held_out_time_alone():
+    rng = np.random.default_rng(0)
+    seen, held = classroom(100).sightings, np.arange(100) >= 50
+    truth = np.where(rng.random(300) < 0.8, seen.tracks, 1).astype(str)
+    answers = np.where(held[seen.frames], seen.tracks.astype(str), truth)
+    trust = judge(*map(Codes.by_coder, (truth, answers)), ~held, held, seen.frames, seen.tracks, 1)
+    assert trust.kappa == pytest.approx(cohen_kappa_score(truth[150:], answers[150:]))
+    assert trust.baselines == {"commonest": 0, "seat": pytest.approx(trust.kappa)}
+    assert trust.recall["2"] == 1
+    assert not trust.better
+
+
+@given(st.integers(0, 999))
+def test_smoothing_finds_the_best_path(seed):
+    scores = np.random.default_rng(seed).normal(0, 3, (5, 3))
+
+    def worth(path):
+        return scores[range(5), path].sum() - _SWITCH * np.count_nonzero(np.diff(path))
+
+    assert tuple(_steadiest(scores, np.arange(5))) == max(product(range(3), repeat=5), key=worth)
+
+
+def test_timelines_join_on_the_tier_that_their_codes_suit(film, room, tmp_path):
+    files = {
+        "a.csv": "start,end,code\n0,6,Group work\n",
+        "b.vtt": "WEBVTT\n\n00:02.000 --> 00:03.500\nplenary\n\n"
+        "00:07.000 --> 00:08.000\ngroup work\n",
+        "c.csv": "start,end,code\n0,4,lecture\n4,10,response\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    recording = Recording.open(film(map(room.picture, range(9))))
+    tiers = read_labels([tmp_path / name for name in files], recording).tiers
+    assert [(one.end, one.code) for one in tiers["sequence"]] == [
+        (2000, "Group work"),
+        (3500, "plenary"),
+        (6000, "Group work"),
+        (8000, "Group work"),
+    ]
+    assert [one.end for one in tiers["behaviour"]] == [4000, 9000]
+
+
+def test_sound_is_heard_in_the_seconds_that_have_it(film, room, tmp_path):
+    with av.open(tmp_path / "loud.mkv", "w") as container:
+        video, audio = container.add_stream("mpeg4", 1), container.add_stream("pcm_s16le", 16000)
+        video.width, video.height, audio.layout = 64, 48, "mono"
+        for second in range(6):
+            picture = av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8), "rgb24")
+            samples = np.random.default_rng(0).normal(
+                0, 3000 if second in (2, 3) else 30, (1, 16000)
+            )
+            sound = av.AudioFrame.from_ndarray(samples.astype(np.int16), "s16", "mono")
+            picture.pts, sound.pts, sound.sample_rate = second, 16000 * second, 16000
+            container.mux([*video.encode(picture), *audio.encode(sound)])
+        container.mux([*video.encode(None), *audio.encode(None)])
+    heard = describe_sound(Recording.open(tmp_path / "loud.mkv"), np.arange(6.0), 1)
+    assert (heard[:, 0] > 0).tolist() == [False, False, True, True, False, False]
+    assert not describe_sound(Recording.open(film([room.picture(0)])), np.zeros(1), 1).any()
