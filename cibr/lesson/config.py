@@ -63,9 +63,9 @@ class CodingConfig(Section):
     tiers: tuple[str, ...] = Field((), description="which to read, of a timeline with several")
     scheme: str | None = Field(None, description="maps one's own behaviours to FIAS and S-T")
     seed: NonNegativeInt = 0
-    frames: int = Field(3, ge=1, le=15, description="sampled frames in a clip")
+    frames: int = Field(5, ge=1, le=15, description="sampled frames in a clip")
     components: PositiveInt = Field(192, description="the cached features are reduced to so many")
-    steps: PositiveInt = 300
+    steps: PositiveInt = Field(200, description="before the check, and as many after it")
     model: ModelConfig = ModelConfig(
         width=64, dropout=0.2, graph=GraphConfig(layers=1, edge_width=8)
     )

@@ -37,7 +37,7 @@ def video(film, room):
 
 @pytest.fixture
 def config(config):
-    settings = ["features.image_size=320", "coding.steps=60", "coding.components=32"]
+    settings = ["features.image_size=320", "coding.steps=150", "coding.components=32"]
     return override(config, [*settings, "fitting.min_frames=999"])
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from cibr.errors import InputError
 from cibr.lesson.coding.codes import PEOPLE, Codes, at_frames, at_sightings, to_intervals
 from cibr.lesson.coding.labels import overlay
-from cibr.lesson.coding.learner import Learner, learn
+from cibr.lesson.coding.learner import Learner
 from cibr.lesson.coding.merging import merge_people
 from cibr.lesson.coding.nodes import LessonClips, Projection
 from cibr.lesson.coding.saved_model import SavedModel
 from cibr.lesson.coding.suggestions import first_suggestions, least_certain
 from cibr.lesson.coding.trust import hold_out, judge
-from cibr.lesson.config import LessonConfig
+from cibr.lesson.config import CodingConfig, LessonConfig
 from cibr.lesson.scan import Scan
 from cibr.report.words import count
 from cibr.sequences.corpus import MAX_CODES
@@ -70,14 +70,14 @@ def code_lesson(
     else:
         learnt, held = hold_out(coded, people, suggestions)
         earlier = {t: codes.only(learnt[_frames(t, people)]) for t, codes in truth.items()}
-        trial = _learn(clips, earlier, config)
-        checked = _code(trial, clips, np.flatnonzero(held), truth)
+        learners = _learners(truth, features.shape[1], settings)
+        for learner in learners:
+            learner.learn(clips, earlier, settings, config.device)
+        checked = _code(learners, clips, np.flatnonzero(held), truth)
         trust = _judge(truth, checked, learnt, held, people, settings.scheme)
         if tasks := [task for task, one in trust.items() if one.better]:
-            learners = _learn(clips, truth, config)
-            for final in learners:
-                tried = next((one for one in trial if one.tier == final.tier), trial[0])
-                final.reasoner.heads.temperatures.copy_(tried.reasoner.heads.temperatures)
+            for learner in learners:
+                learner.learn(clips, truth, settings, config.device)
             model = SavedModel(learners, tasks, settings.frames, projection)
             answers = _code(learners, clips, everywhere)
 
@@ -114,13 +114,11 @@ def _frames(task: str, people: People) -> np.ndarray:
     return people.sightings.frames if task == PEOPLE else np.arange(len(people.times))
 
 
-def _learn(clips: LessonClips, truth: Tasks, config: LessonConfig) -> list[Learner]:
-    """A learner for each lesson-level tier that has two codes in frames with people."""
-    peopled = clips.people.count() > 0
-    truth = {t: codes.only(peopled[_frames(t, clips.people)]) for t, codes in truth.items()}
+def _learners(truth: Tasks, width: int, config: CodingConfig) -> list[Learner]:
+    """One for each lesson-level tier that has two codes, or else one for the people alone."""
     truth = {task: codes for task, codes in truth.items() if len(codes.used) > 1}
     tiers = [tier for tier in (SEQUENCE, BEHAVIOUR) if tier in truth] or [SEQUENCE] * bool(truth)
-    return [learn(clips, tier, truth, config.coding, config.device) for tier in tiers]
+    return [Learner.untaught(tier, truth, width, config) for tier in tiers]
 
 
 def _code(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -33,6 +34,35 @@ class Learner:
     labels: LabelSet
     reasoner: Reasoner
 
+    @classmethod
+    def untaught(cls, tier: str, truth: Mapping[str, Codes], width: int, config: CodingConfig) -> Self:
+        """A fresh model with a class for each code that `truth` has for `tier` or for people."""
+        names = (tuple(truth[task].used) if task in truth else NO_CLASS for task in (tier, PEOPLE))
+        labels = LabelSet(next(names), next(names))
+        torch.manual_seed(config.seed)
+        return cls(tier, labels, Reasoner(config.model, labels, width))
+
+    def learn(
+        self, clips: LessonClips, truth: Mapping[str, Codes], config: CodingConfig, device: str
+    ) -> None:
+        """Train for `config.steps` more steps on the frames that `truth` codes."""
+        people = clips.people
+        coded = np.zeros(len(people.times), bool)
+        coded |= people.count(truth[PEOPLE].coded) > 0 if PEOPLE in truth else False
+        coded |= truth[self.tier].coded if self.tier in truth else False
+        frames = np.flatnonzero(coded & (people.count() > 0))
+        if not (examples := _clips(clips, frames, self.tier, self.labels, truth)):
+            return
+        schedule = config.train.model_copy(update={"epochs": 1, "device": device})
+        experiment = Experiment(model=config.model, loss=config.loss, augment=config.augment)
+        intervention = self.reasoner.intervention
+        set_priors(intervention, config.model.intervention, self.labels.behaviours, examples)
+        order = np.random.default_rng(config.seed).permutation(len(examples))
+        drawn = [examples[i] for i in np.resize(order, config.steps * schedule.batch_size)]
+        model, batcher = CausalCIBR(None, self.reasoner), Batcher(self.labels, None, clips)
+        task = Recognition(model, drawn, (), batcher, experiment, schedule)
+        fit(task, schedule, config.seed, None, "learning")
+
     def code(
         self, clips: LessonClips, frames: np.ndarray, truth: Mapping[str, Codes] | None = None
     ) -> dict[str, Codes]:
@@ -61,31 +91,6 @@ class Learner:
             answers[task].names[at] = np.array(names, object)[chosen]
             answers[task].confidence[at] = np.exp(scores[np.arange(len(at)), chosen])
         return answers
-
-
-def learn(
-    clips: LessonClips, tier: str, truth: Mapping[str, Codes], config: CodingConfig, device: str
-) -> Learner:
-    """Train for a fixed number of steps on every frame that has a code for `tier` or a person."""
-    people, tasks = clips.people, {task: truth[task] for task in (tier, PEOPLE) if task in truth}
-    names = (tasks[task].used if task in tasks else [] for task in (tier, PEOPLE))
-    labels = LabelSet(*(tuple(used) or NO_CLASS for used in names))
-    coded = people.count(tasks[PEOPLE].coded) > 0 if PEOPLE in tasks else False
-    coded = coded | (tasks[tier].coded if tier in tasks else False)
-    examples = _clips(clips, np.flatnonzero(coded & (people.count() > 0)), tier, labels, tasks)
-
-    schedule = config.train.model_copy(update={"epochs": 1, "device": device})
-    experiment = Experiment(model=config.model, loss=config.loss, augment=config.augment)
-    torch.manual_seed(config.seed)
-    width = 0 if clips.features is None else clips.features.shape[1]
-    reasoner = Reasoner(config.model, labels, width)
-    set_priors(reasoner.intervention, config.model.intervention, labels.behaviours, examples)
-    order = np.random.default_rng(config.seed).permutation(len(examples))
-    drawn = [examples[i] for i in np.resize(order, config.steps * schedule.batch_size)]
-    batcher = Batcher(labels, None, clips)
-    task = Recognition(CausalCIBR(None, reasoner), drawn, (), batcher, experiment, schedule)
-    fit(task, schedule, config.seed, None, "learning")
-    return Learner(tier, labels, reasoner)
 
 
 def _clips(

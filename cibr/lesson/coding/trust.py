@@ -13,7 +13,7 @@ from cibr.structures.people import People
 
 GAP = 5
 """Seconds beside a held-out block that are not learnt from either."""
-_BLOCKS = 12
+_BLOCKS = 9
 _RESAMPLED = 5  # Seconds that the bootstrap draws together.
 
 
@@ -23,14 +23,18 @@ def hold_out(
     """Which of the `coded` frames to learn from, and which to check on.
 
     Stretches that were drawn at random give the fairest check. If too few of them were coded,
-    every third of twelve blocks of the coded time is held out.
+    every third block of the coded time is held out: whole stretches, unless they are long.
     """
     drawn = np.zeros_like(coded)
     for one in suggestions:
         drawn |= (one.kind == "random") & (people.times >= one.start) & (people.times < one.end)
     held = coded & drawn
     if not 0.25 <= held.sum() / max(coded.sum(), 1) <= 0.6:
-        held = coded & (((coded.cumsum() - 1) * _BLOCKS // max(coded.sum(), 1)) % 3 == 1)
+        frames = np.flatnonzero(coded)
+        stretches = np.split(frames, np.flatnonzero(np.diff(frames) * people.interval > GAP) + 1)
+        parts = (max(1, round(len(one) * _BLOCKS / max(len(frames), 1))) for one in stretches)
+        blocks = [block for one in stretches for block in np.array_split(one, next(parts))]
+        held = np.isin(np.arange(len(coded)), np.concatenate([frames[:0], *blocks[1::3]]))
     near = binary_dilation(held, iterations=max(1, round(GAP / people.interval)))
     return coded & ~near, held
 
