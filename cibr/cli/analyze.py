@@ -1,5 +1,6 @@
 """`cibr analyze`."""
 
+import os
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -25,6 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    # Torch's threads spin while they wait for each other. If another program takes a core, that
+    # makes fitting a room over ten times slower. This is read when torch is imported.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from cibr.config import override
     from cibr.lesson.analysis import analyze
     from cibr.lesson.config import LessonConfig
