@@ -35,7 +35,9 @@ class Learner:
     reasoner: Reasoner
 
     @classmethod
-    def untaught(cls, tier: str, truth: Mapping[str, Codes], width: int, config: CodingConfig) -> Self:
+    def untaught(
+        cls, tier: str, truth: Mapping[str, Codes], width: int, config: CodingConfig
+    ) -> Self:
         """A fresh model with a class for each code that `truth` has for `tier` or for people."""
         names = (tuple(truth[task].used) if task in truth else NO_CLASS for task in (tier, PEOPLE))
         labels = LabelSet(next(names), next(names))
