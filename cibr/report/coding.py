@@ -81,6 +81,8 @@ def coding_sentences(coding: Coding) -> list[str]:
                 f"The model coded {what}. On {length(trust.seconds)} that it had not learnt from, "
                 f"it agreed with the coder at a kappa of {kappa}."
             )
+        elif trust.better:
+            sentences.append(f"The model did not code {what}, which rests on people's behaviours.")
         elif len(trust.examples) < 2:
             sentences.append(f"The labels have one code for {what}, so the model left it uncoded.")
         else:

@@ -138,6 +138,18 @@ def test_people_are_coded_merged_and_corrected(video, config, room, tmp_path, ge
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_a_model_that_saw_only_speakers_codes_no_person(video, config, room, tmp_path, capsys):
+    table = box_table(tmp_path / "boxes.csv", room)
+    table.write_text("\n".join(row for row in table.read_text().split("\n") if "none" not in row))
+    out = analyze(
+        video, tmp_path / "out", labels=[table], config=override(config, ["coding.steps=20"])
+    )
+    rows = csv.DictReader((out / "people.csv").read_text("utf-8").splitlines())
+    assert {row["source"] for row in rows if row["behaviour"]} == {"coder"}
+    assert "Code everyone else too" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("no_figures")
 def test_a_saved_model_codes_another_lesson_if_its_features_fit(video, config, tmp_path, capsys):
     first = analyze(
         video, tmp_path / "a", labels=[timeline_file(tmp_path / "l.csv")], config=config

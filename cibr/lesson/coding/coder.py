@@ -13,11 +13,10 @@ from cibr.lesson.coding.nodes import LessonClips, Projection
 from cibr.lesson.coding.saved_model import SavedModel
 from cibr.lesson.coding.suggestions import first_suggestions, least_certain
 from cibr.lesson.coding.trust import hold_out, judge
-from cibr.lesson.config import CodingConfig, LessonConfig
+from cibr.lesson.config import LessonConfig
 from cibr.lesson.scan import Scan
-from cibr.report.words import count
 from cibr.sequences.corpus import MAX_CODES
-from cibr.structures.coding import BEHAVIOUR, SEQUENCE, Coding, Labels, Trust
+from cibr.structures.coding import BEHAVIOUR, SEQUENCE, Coding, Labels, Suggestion, Trust
 from cibr.structures.people import People
 from cibr.structures.timeline import SECOND, UNOBSERVED, Interval
 from cibr.video import Recording
@@ -48,77 +47,102 @@ def code_lesson(
     config: LessonConfig,
 ) -> tuple[Coding, SavedModel | None]:
     """The lesson's codes, and the model that was learnt if it earned any trust."""
-    settings, everywhere = config.coding, np.arange(len(people.times))
+    settings = config.coding
     projection = Projection.fit(scan, people, settings.components)
     features = projection.describe(scan, people, sound)
     suggestions = first_suggestions(people, features)
-    persons, lost = at_sightings(labels, people)
-    truth = {tier: at_frames(intervals, people) for tier, intervals in labels.tiers.items()}
+    persons, notes = at_sightings(labels, people)
+    truth = {t: at_frames(labels.tiers.get(t, []), people) for t in (SEQUENCE, BEHAVIOUR)}
     truth = {task: codes for task, codes in (truth | {PEOPLE: persons}).items() if codes.used}
-    coded = people.count(persons.coded) > 0
-    for tier in truth.keys() - {PEOPLE}:
-        coded |= truth[tier].coded
+    coded = np.zeros(len(people.times), bool)
+    for task, codes in truth.items():
+        coded[_frames(task, people)[codes.coded]] = True
 
-    model, trust, answers = given, {}, {}
-    clips = LessonClips(people, features, settings.frames)
-    if given is not None:
-        clips = given.clips(recording, scan, people, sound)
-        answers = _code(given.learners, clips, everywhere)
-        trust = _judge(truth, answers, coded, coded, people, settings.scheme)
-        failed = [task for task, one in trust.items() if not one.better and len(one.examples) > 1]
-        tasks = [task for task in given.tasks if task not in failed]
+    if given is None:
+        clips = LessonClips(people, features, settings.frames)
+        learners, trust = _learn(clips, truth, coded, suggestions, config)
+        model = SavedModel(
+            learners, [t for t in trust if trust[t].better], settings.frames, projection
+        )
     else:
-        learnt, held = hold_out(coded, people, suggestions)
-        earlier = {t: codes.only(learnt[_frames(t, people)]) for t, codes in truth.items()}
-        learners = _learners(truth, features.shape[1], settings)
-        for learner in learners:
-            learner.learn(clips, earlier, settings, config.device)
-        checked = _code(learners, clips, np.flatnonzero(held), truth)
-        trust = _judge(truth, checked, learnt, held, people, settings.scheme)
-        if tasks := [task for task, one in trust.items() if one.better]:
-            for learner in learners:
-                learner.learn(clips, truth, settings, config.device)
-            model = SavedModel(learners, tasks, settings.frames, projection)
-            answers = _code(learners, clips, everywhere)
+        model, clips = given, given.clips(recording, scan, people, sound)
+    answers = _code(model.learners, clips, np.arange(len(coded))) if model.tasks else {}
+    if given is not None:
+        trust = _judge(truth, answers, coded, coded, people, settings.scheme)
+    failed = {task for task, one in trust.items() if not one.better and len(one.examples) > 1}
+    answers = {t: codes for t, codes in answers.items() if t in model.tasks and t not in failed}
+    merged = BEHAVIOUR in {*model.tasks} - failed - {*answers, *labels.tiers} and PEOPLE in answers
 
-    answers = {task: codes for task, codes in answers.items() if task in tasks}
-    tasks = [task for task in tasks if task in answers or (task == BEHAVIOUR and PEOPLE in answers)]
     behaviours = persons.over(answers.get(PEOPLE, persons))
-    intervals = []
+    stream = (
+        []
+        if BEHAVIOUR in labels.tiers
+        else merge_people(behaviours if merged else persons, people, settings.scheme)
+    )
+    if PEOPLE in truth and not _mostly_coded(persons, people):
+        notes.append(
+            "Most people have no behaviour in the coded time, so the model cannot learn what "
+            "someone who only listens looks like. Code everyone else too, for instance as none."
+        )
+    coding = Coding(
+        intervals=_tiers(labels, answers, stream, people),
+        behaviours=behaviours.names,
+        confidence=behaviours.confidence,
+        tasks=[*answers, *[BEHAVIOUR] * merged],
+        trust=trust,
+        given=given is not None,
+        suggestions=suggestions + least_certain(people, _doubt(answers, people) * ~coded),
+        notes=notes,
+    )
+    return coding, model if given is None and model.tasks else None
+
+
+def _learn(
+    clips: LessonClips,
+    truth: Tasks,
+    coded: np.ndarray,
+    suggestions: Sequence[Suggestion],
+    config: LessonConfig,
+) -> tuple[list[Learner], dict[str, Trust]]:
+    """Learn from a part of the coded time, check on the rest, and then learn from all of it."""
+    people, settings = clips.people, config.coding
+    learnt, held = hold_out(coded, people, suggestions)
+    earlier = {task: codes.only(learnt[_frames(task, people)]) for task, codes in truth.items()}
+    # One learner for each lesson-level tier that has two codes, or else one for the people alone.
+    varied = {task: codes for task, codes in truth.items() if len(codes.used) > 1}
+    tiers = [tier for tier in (SEQUENCE, BEHAVIOUR) if tier in varied] or [SEQUENCE] * bool(varied)
+    learners = [Learner.untaught(tier, varied, clips.width, settings) for tier in tiers]
+    for learner in learners:
+        learner.learn(clips, earlier, settings, config.device)
+    checked = _code(learners, clips, np.flatnonzero(held), truth)
+    trust = _judge(truth, checked, learnt, held, people, settings.scheme)
+    for learner in learners if any(one.better for one in trust.values()) else ():
+        learner.learn(clips, truth, settings, config.device)
+    return learners, trust
+
+
+def _tiers(
+    labels: Labels, answers: Tasks, merged: list[Interval], people: People
+) -> list[Interval]:
+    """Each lesson-level tier from start to end: the coder's intervals over the model's."""
+    intervals, frames = [], np.arange(len(people.times))
     for tier in (SEQUENCE, BEHAVIOUR):
-        layer = to_intervals(answers[tier], everywhere, people, tier) if tier in answers else []
-        if tier == BEHAVIOUR and tier not in truth:
-            merged = tier in tasks and tier not in answers
-            layer = overlay(
-                layer, merge_people(behaviours if merged else persons, people, settings.scheme)
-            )
+        layer = to_intervals(answers[tier], frames, people, tier) if tier in answers else []
+        layer = overlay(layer, merged if tier == BEHAVIOUR else [])
         if layer := overlay(layer, labels.tiers.get(tier, [])):
             unseen = Interval(0, round(people.duration * SECOND), UNOBSERVED, tier, source="model")
             intervals += overlay([unseen], layer)
-    suggestions += least_certain(people, _doubt(answers, people) * ~coded)
-    notes = [f"{count(lost, 'label')} of people who were not found could not be used."] * bool(lost)
-    coding = Coding(
-        intervals,
-        behaviours.names,
-        behaviours.confidence,
-        tasks,
-        trust,
-        given is not None,
-        suggestions,
-        notes,
-    )
-    return coding, None if given else model
+    return intervals
+
+
+def _mostly_coded(persons: Codes, people: People) -> bool:
+    """Whether bystanders were coded too. Taught only by speakers, a model has everyone speak."""
+    coded = people.count(persons.coded)
+    return bool(np.mean((2 * coded >= people.count())[coded > 0]) >= 0.25)
 
 
 def _frames(task: str, people: People) -> np.ndarray:
     return people.sightings.frames if task == PEOPLE else np.arange(len(people.times))
-
-
-def _learners(truth: Tasks, width: int, config: CodingConfig) -> list[Learner]:
-    """One for each lesson-level tier that has two codes, or else one for the people alone."""
-    truth = {task: codes for task, codes in truth.items() if len(codes.used) > 1}
-    tiers = [tier for tier in (SEQUENCE, BEHAVIOUR) if tier in truth] or [SEQUENCE] * bool(truth)
-    return [Learner.untaught(tier, truth, width, config) for tier in tiers]
 
 
 def _code(
@@ -138,6 +162,8 @@ def _judge(
 ) -> dict[str, Trust]:
     """Each task's trust. The stream that is merged from people's behaviours must earn its own."""
     truth, answers = dict(truth), dict(answers)
+    if PEOPLE in truth and not _mostly_coded(truth[PEOPLE], people):
+        del truth[PEOPLE]
     if PEOPLE in truth and BEHAVIOUR not in truth:
         for tasks in (truth, answers):
             if PEOPLE in tasks and BEHAVIOUR not in tasks:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from cibr.lesson.coding.marks import NOT_FOUND, frames_of, locate
+from cibr.report.words import count
 from cibr.sequences.stream import Stretch
 from cibr.structures.coding import Labels
 from cibr.structures.people import People
@@ -58,8 +59,8 @@ def at_frames(intervals: Sequence[Interval], people: People) -> Codes:
     return Codes.by_coder(names[at])
 
 
-def at_sightings(labels: Labels, people: People) -> tuple[Codes, int]:
-    """Each sighting's behaviour as coded, and how many marks are of someone who was not found."""
+def at_sightings(labels: Labels, people: People) -> tuple[Codes, list[str]]:
+    """Each sighting's behaviour as coded, and a note of any marks that could not be used."""
     seen = people.sightings
     names = at_frames(labels.others, people).names[seen.frames]
     marks = [mark for mark in labels.marks if mark.behaviour]
@@ -71,7 +72,9 @@ def at_sightings(labels: Labels, people: People) -> tuple[Codes, int]:
             first, last = frames_of(people.times, [mark.start, mark.end - 0.003])
             span = slice(*seen.frames.searchsorted([first, last + 1]))
             names[span][seen.tracks[span] == seen.tracks[row]] = mark.behaviour
-    return Codes.by_coder(names), int((rows == NOT_FOUND).sum())
+    lost = int((rows == NOT_FOUND).sum())
+    note = f"{count(lost, 'label')} could not be used, since nobody was found in that place."
+    return Codes.by_coder(names), [note] if lost else []
 
 
 def to_intervals(

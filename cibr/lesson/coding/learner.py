@@ -100,8 +100,9 @@ def _clips(
 ) -> list[Clip]:
     def indices(task: str, names: tuple[str, ...]) -> np.ndarray | None:
         known = {name: index for index, name in enumerate(names) if name}
-        codes = truth.get(task)
-        return codes and np.array([known.get(name, UNLABELLED) for name in codes.names], int)
+        if task not in truth:
+            return None
+        return np.array([known.get(name, UNLABELLED) for name in truth[task].names], int)
 
     groups, nodes = indices(tier, labels.groups), indices(PEOPLE, labels.behaviours)
     return [clips.around(f, UNLABELLED if groups is None else groups[f], nodes) for f in frames]

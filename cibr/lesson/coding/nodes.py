@@ -62,6 +62,7 @@ class LessonClips:
 
     def __init__(self, people: People, features: Tensor | None, length: int) -> None:
         self.people, self.features, self.length = people, features, length
+        self.width = 0 if features is None else features.shape[1]
         self.edges = people.sightings.frames.searchsorted(np.arange(len(people.times) + 1))
         self.rows: dict[str, np.ndarray] = {}
 
