@@ -1,9 +1,11 @@
 """The time and memory of `cibr analyze` on a long 1080p recording.
 
 python -m benchmarks.lesson_speed make CLIP LONG.mp4 [--minutes 45]
+python -m benchmarks.lesson_speed labels DIR LABELS_DIR
 python -m benchmarks.lesson_speed time LONG.mp4 --out DIR [ARGUMENTS OF cibr analyze]
 """
 
+import csv
 import resource
 import subprocess
 import sys
@@ -16,6 +18,7 @@ import av
 import cv2
 import numpy as np
 
+from cibr.sequences.formats.cells import write_csv
 from cibr.video import Recording
 
 SIZE = (1920, 1080)
@@ -55,6 +58,29 @@ def repeat(stretch: Path, path: Path, minutes: float) -> None:
                         container.mux(packet)
 
 
+def write_labels(analysis: Path, folder: Path) -> None:
+    """Made-up labels for a fifth of the recording. They follow its repeats, so can be learnt."""
+
+    def phase(second: float) -> int:
+        return int(3 * (second * RATE / FRAMES % 1))
+
+    with (analysis / "people.csv").open(encoding="utf-8") as file:
+        coded = [row for row in csv.DictReader(file) if float(row["time"]) // 30 % 5 == 2]
+    names = ["none", "take notes", "discussion"]
+    people = [
+        [
+            row["time"],
+            *(row[k] for k in "xywh"),
+            names[(int(row["track"]) + phase(float(row["time"]))) % 3],
+        ]
+        for row in coded
+    ]
+    seconds = sorted({float(row["time"]) for row in coded})
+    sequences = [[second, second + 1, f"phase {phase(second)}"] for second in seconds]
+    write_csv(folder / "people.csv", [["time", *"xywh", "behaviour"], *people])
+    write_csv(folder / "sequences.csv", [["start", "end", "code"], *sequences])
+
+
 def time_analysis(arguments: list[str]) -> None:
     """Run the command in a process of its own, and print what it took."""
     started = time.perf_counter()
@@ -70,6 +96,9 @@ def time_analysis(arguments: list[str]) -> None:
 def main() -> None:
     if sys.argv[1:2] == ["time"]:
         time_analysis(sys.argv[2:])
+        return
+    if sys.argv[1:2] == ["labels"]:
+        write_labels(*map(Path, sys.argv[2:]))
         return
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["make"])

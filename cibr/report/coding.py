@@ -20,6 +20,7 @@ _TASKS = {
     "people": "each person's behaviour",
     BEHAVIOUR: "the lesson's stream of behaviour",
 }
+_LOW = 0.6
 _SOURCES = {"coder": "a person", "model": "the model"}
 _WHY = {
     "unlike": "Code these first: between them they are like most of the lesson.",
@@ -80,6 +81,8 @@ def coding_sentences(coding: Coding) -> list[str]:
             sentences.append(
                 f"The model coded {what}. On {length(trust.seconds)} that it had not learnt from, "
                 f"it agreed with the coder at a kappa of {kappa}."
+                + " That is low: code more before you rely on it."
+                * ((trust.kappa or 0) < _LOW)
             )
         elif trust.better:
             sentences.append(f"The model did not code {what}, which rests on people's behaviours.")
