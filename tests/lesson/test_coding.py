@@ -202,6 +202,8 @@ def test_drawn_boxes_of_missed_people_teach_the_detector(video, config, tmp_path
         ("start,end,code,source\n0,2,a,model\n", "source is model"),
         ("time,x,y,w,h,behaviour\n1,.1,.1,.2,.2,a\n", "row 2: is no box"),
         ("time,x,y,w,h,behaviour\n1,5,five,9,9,a\n", "row 2: y is 'five'"),
+        ("time;x;y;w;h;behaviour\n1;1.100;5;9;9;a\n", "mark between thousands"),
+        ("time,x,y,w,h,doing\n1,5,5,9,9,a\n", "needs a column 'behaviour'"),
         ("time,x,y,w,behaviour\n1,5,5,9,a\n", "needs a column 'h'"),
     ],
 )

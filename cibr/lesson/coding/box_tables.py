@@ -14,7 +14,7 @@ from cibr.structures.timeline import SECOND
 
 _NEEDED = ("time", "x", "y", "w", "h")
 _ALSO = {"width": "w", "height": "h", "left": "x", "top": "y", "behavior": "behaviour"}
-_ALSO |= {"code": "behaviour", "action": "behaviour", "时间": "time", "行为": "behaviour"}
+_ALSO |= {"时间": "time"} | dict.fromkeys(["code", "action", "label", "行为"], "behaviour")
 
 
 def read_box_table(path: Path, size: tuple[int, int]) -> list[Mark] | None:
@@ -23,7 +23,7 @@ def read_box_table(path: Path, size: tuple[int, int]) -> list[Mark] | None:
     for sheet in read_sheets(path, _fit):
         if header := next((row for row in sheet.head if _fit(row[1]) >= len(_NEEDED) - 1), None):
             names = [_name(cell) for cell in header[1]]
-            if lacking := [name for name in _NEEDED if name not in names]:
+            if lacking := [name for name in (*_NEEDED, "behaviour") if name not in names]:
                 raise InputError(f"{sheet.origin}: a table of boxes needs a column '{lacking[0]}'.")
             marks = (marks or []) + _marks(sheet, header[0], names, size)
     return marks
@@ -50,7 +50,7 @@ def _marks(sheet: Sheet, header: int, names: Sequence[str], size: tuple[int, int
             continue
         times.append((number, cells[min(names.index("time"), len(cells) - 1)]))
         time = require_time(row.get("time", ""), where, "time") / SECOND
-        x, y, w, h = (_pixels(row.get(name, ""), name, where) for name in "xywh")
+        x, y, w, h = (_pixels(row.get(name, ""), name, where, sheet.delimiter) for name in "xywh")
         if min(w, h) <= 1 or x >= size[0] or y >= size[1]:
             raise InputError(
                 f"{where}: is no box in the picture of {size[0]}×{size[1]}. "
@@ -62,7 +62,9 @@ def _marks(sheet: Sheet, header: int, names: Sequence[str], size: tuple[int, int
     return marks
 
 
-def _pixels(cell: str, name: str, where: str) -> float:
+def _pixels(cell: str, name: str, where: str, delimiter: str) -> float:
+    if re.fullmatch(r"[1-9]\.\d{3}" if delimiter == ";" else r"[1-9],\d{3}", cell):
+        raise InputError(f"{where}: {name} is '{cell}'. Write it without a mark between thousands.")
     try:
         if math.isfinite(value := float(cell.replace(",", "."))):
             return value
