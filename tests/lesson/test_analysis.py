@@ -138,7 +138,9 @@ def test_a_pan_keeps_tracks_and_a_cut_starts_new_ones(film, room, config, tmp_pa
 def test_each_sighting_has_its_own_cached_features(film, room, config, tmp_path):
     recording = Recording.open(film(map(room.picture, range(20))))
     extractor = FeatureExtractor(config.features, Runtime.choose("cpu", "fp32"))
-    scanned = scan.scan_recording(recording, None, config, tmp_path / "cache")
+    scanned = scan.scan_recording(
+        recording, None, override(config, ["precision=fp32"]), tmp_path / "cache"
+    )
     seen = find_people(recording, scanned, config).sightings
     (frame,) = recording.frames([18])
     rows = seen.frames == 18
