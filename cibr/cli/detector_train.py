@@ -4,17 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from cibr.cli.detector_eval import print_metrics
-
-DEFAULT = "yolo11_asv"
+from cibr.cli.settings import add_training_arguments, config_and_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "config", nargs="?", default=DEFAULT, help=f"a path or a name (default: {DEFAULT})"
-    )
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as data.root=DIR")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/CONFIG")
-    parser.add_argument("--resume", action="store_true", help="carry on from the last epoch")
+    add_training_arguments(parser, "yolo11_asv")
 
 
 def run(args: Namespace) -> None:
@@ -23,10 +17,9 @@ def run(args: Namespace) -> None:
     from cibr.engine.run_folder import METRICS, default_folder
     from cibr.files import read_json
 
-    if "=" in args.config and not Path(args.config).is_file():
-        args.config, args.overrides = DEFAULT, [args.config, *args.overrides]
-    config = load_config(args.config, args.overrides)
-    out = args.out or default_folder(Path(args.config).stem, args.resume)
+    name, overrides = config_and_overrides(args)
+    config = load_config(name, overrides)
+    out = args.out or default_folder(Path(name).stem, args.resume)
     train_detector(config, out, args.resume)
     print_metrics(read_json(out / METRICS))
     print(f"The run is in {out}")

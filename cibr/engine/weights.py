@@ -56,6 +56,7 @@ def checksum(tensors: Mapping[str, Tensor]) -> int:
     """A CRC-32 of the tensors' bytes, in the order of their names."""
     value = 0
     for name in sorted(tensors):
-        data = tensors[name].detach().cpu().contiguous().view(-1).view(torch.uint8)
-        value = zlib.crc32(data.numpy().data, value)
+        if tensors[name].numel():  # An empty one has no bytes, and may have unviewable strides.
+            data = tensors[name].detach().cpu().contiguous().view(-1).view(torch.uint8)
+            value = zlib.crc32(data.numpy().data, value)
     return value

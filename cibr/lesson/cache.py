@@ -12,9 +12,7 @@ from cibr.errors import InputError
 
 def keep(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Write the arrays atomically."""
-    layout = torch.contiguous_format  # NumPy gives an empty array strides that torch cannot view.
-    tensors = {name: torch.from_numpy(a).clone(memory_format=layout) for name, a in arrays.items()}
-    save_tensors(path, tensors)
+    save_tensors(path, {name: torch.tensor(array) for name, array in arrays.items()})
 
 
 def read(path: Path) -> dict[str, np.ndarray]:

@@ -159,7 +159,7 @@ def _label(
     )
 
     def label(frame: Frame) -> tuple[np.ndarray, Detections]:
-        found = Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+        found = Detections.empty()
         if frame.time in known:
             found = Detections(**known[frame.time])
         elif general is not None:

@@ -47,7 +47,7 @@ class PeopleFinder:
     def in_picture(self, picture: np.ndarray) -> Detections:
         """The people in an RGB picture. A blank one has none, whatever a detector would say."""
         if is_blank(picture):
-            return Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+            return Detections.empty()
         (found,) = self.detector([picture])
         names = [name.lower() for name in self.detector.names]
         if "person" in names:

@@ -2,9 +2,8 @@
 
 import csv
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from cibr import __version__
 from cibr.files import atomic, spreadsheet_text, write_json
+from cibr.lesson.coding.codes import Codes, to_intervals
 from cibr.lesson.config import LessonConfig
 from cibr.lesson.fitting import Choice
 from cibr.lesson.job import SUMMARY
@@ -108,7 +108,7 @@ def write_people(people: People, coding: Coding, path: Path) -> None:
 def timeline_of(people: People) -> Timeline:
     """What is known with no coding: the `camera`'s view, and where the `teacher` is."""
     views = [UNOBSERVED if view == NO_PICTURE else f"view {view}" for view in people.views]
-    intervals = list(_runs(people, views, "camera"))
+    intervals = _runs(people, views, "camera")
     places, seen = [UNOBSERVED] * len(people.times), people.sightings
     teachers = [person for person in people.persons if person.role == "teacher"]
     for teacher in reversed(teachers):  # Of two in one view, the first is followed.
@@ -121,8 +121,6 @@ def timeline_of(people: People) -> Timeline:
     return Timeline(intervals, people.name, round(people.duration * SECOND))
 
 
-def _runs(people: People, codes: Sequence[str], tier: str) -> Iterator[Interval]:
-    for code, run in groupby(range(len(codes)), codes.__getitem__):
-        times = people.times[list(run)]
-        end = min(times[-1] + people.interval, people.duration)
-        yield Interval(round(times[0] * SECOND), round(end * SECOND), code, tier, source="model")
+def _runs(people: People, codes: Sequence[str], tier: str) -> list[Interval]:
+    runs = to_intervals(Codes.by_coder(codes), np.arange(len(codes)), people, tier)
+    return [replace(one, source="model") for one in runs]

@@ -26,6 +26,11 @@ class Detections:
         if shapes != ((n, 4), (n,), (n,)):
             raise ValueError(f"expected shapes (n, 4), (n,) and (n,), got {shapes}")
 
+    @classmethod
+    def empty(cls) -> Self:
+        """Nothing found."""
+        return cls(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+
     def __len__(self) -> int:
         return len(self.boxes)
 

@@ -8,7 +8,7 @@ from cibr.errors import InputError
 from cibr.lesson.coding.codes import PEOPLE, Codes, at_frames, at_sightings, to_intervals
 from cibr.lesson.coding.labels import overlay
 from cibr.lesson.coding.learner import Learner
-from cibr.lesson.coding.merging import merge_people
+from cibr.lesson.coding.merging import half_coded, merge_people
 from cibr.lesson.coding.nodes import LessonClips, Projection
 from cibr.lesson.coding.saved_model import SavedModel
 from cibr.lesson.coding.suggestions import first_suggestions, least_certain
@@ -116,8 +116,9 @@ def _learn(
         learner.learn(clips, earlier, settings, config.device)
     checked = _code(learners, clips, np.flatnonzero(held), truth)
     trust = _judge(truth, checked, learnt, held, people, settings.scheme)
-    for learner in learners if any(one.better for one in trust.values()) else ():
-        learner.learn(clips, truth, settings, config.device)
+    if any(one.better for one in trust.values()):
+        for learner in learners:
+            learner.learn(clips, truth, settings, config.device)
     return learners, trust
 
 
@@ -137,8 +138,7 @@ def _tiers(
 
 def _mostly_coded(persons: Codes, people: People) -> bool:
     """Whether bystanders were coded too. Taught only by speakers, a model has everyone speak."""
-    coded = people.count(persons.coded)
-    return bool(np.mean((2 * coded >= people.count())[coded > 0]) >= 0.25)
+    return bool(half_coded(persons, people)[people.count(persons.coded) > 0].mean() >= 0.25)
 
 
 def _frames(task: str, people: People) -> np.ndarray:

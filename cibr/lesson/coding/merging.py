@@ -21,7 +21,7 @@ def merge_people(codes: Codes, people: People, scheme_name: str | None) -> list[
     codes, a frame takes its commonest.
     """
     seen = people.sightings
-    codes = codes.only((2 * people.count(codes.coded) >= people.count())[seen.frames])
+    codes = codes.only(half_coded(codes, people)[seen.frames])
     scheme = load_scheme(scheme_name) if scheme_name else recognise(codes.used)
     if not (scheme and scheme.has_roles and all(map(scheme.find, codes.used))):
         return _commonest(codes, people)
@@ -40,6 +40,11 @@ def merge_people(codes: Codes, people: People, scheme_name: str | None) -> list[
             one = replace(one, start=merged.pop().start)
         merged.append(one)
     return merged
+
+
+def half_coded(codes: Codes, people: People) -> np.ndarray:
+    """For each frame, whether at least half of those seen have a code."""
+    return 2 * people.count(codes.coded) >= people.count()
 
 
 def _alike(one: Interval, other: Interval) -> bool:
